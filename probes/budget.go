@@ -1,0 +1,60 @@
+package probes
+
+import (
+	"fmt"
+	"sync"
+)
+
+// budget holds a window to its spending cap. Each request reserves its likely
+// cost first, so that requests in flight cannot overshoot together.
+type budget struct {
+	limit   int
+	changed *sync.Cond
+
+	spent, reserved int
+	// surplus is the most that a bill has exceeded its estimate, as under a hidden prompt.
+	surplus int
+}
+
+func newBudget(limit int) *budget { return &budget{limit: limit, changed: sync.NewCond(&sync.Mutex{})} }
+
+// estimate is a generous guess at a request's cost.
+func estimate(sent Sent) int {
+	const chatOverhead, bytesPerToken = 12, 3
+	return chatOverhead + sent.Bytes/bytesPerToken + sent.Cap
+}
+
+// reserve waits until the request fits, and returns the function that books its bill.
+func (b *budget) reserve(sent Sent) (settle func(billed int), refused *setback) {
+	b.changed.L.Lock()
+	defer b.changed.L.Unlock()
+	for b.spent+b.reserved+estimate(sent)+b.surplus > b.limit {
+		if b.reserved == 0 {
+			message := fmt.Sprintf("the next probe would pass the cap of %d tokens, with %d spent", b.limit, b.spent)
+			return nil, &setback{Failure: Failure{Cause: CauseBudget, Message: message}, final: true}
+		}
+		b.changed.Wait()
+	}
+	held := estimate(sent) + b.surplus
+	b.reserved += held
+	return func(billed int) {
+		b.changed.L.Lock()
+		defer b.changed.L.Unlock()
+		b.reserved -= held
+		b.spent += billed
+		b.surplus = max(b.surplus, billed-estimate(sent))
+		b.changed.Broadcast()
+	}, nil
+}
+
+// Tokens is what the probe cost: its bill, or an estimate where the reply had none.
+func (o Observation) Tokens() int {
+	switch {
+	case !o.OK():
+		return 0
+	case o.Usage == nil:
+		return estimate(o.Sent)
+	default:
+		return o.Usage.billed()
+	}
+}

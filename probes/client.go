@@ -1,0 +1,158 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+)
+
+// Limits bound one window.
+type Limits struct {
+	Concurrency    int
+	MaxTokens      int
+	AttemptTimeout time.Duration
+	// Host is shared by the clients of one host, to limit their requests together.
+	Host *semaphore.Weighted
+}
+
+// failuresInOutage is how many probes in a row must fail before the endpoint
+// counts as down. Single prompts can fail for good on a healthy server.
+const failuresInOutage = 8
+
+// Client collects one window from one endpoint.
+type Client struct {
+	// OnReply, if set, is called from many goroutines as probes finish.
+	OnReply func(Observation)
+
+	endpoint Endpoint
+	address  Address
+	adapter  adapter
+	http     *http.Client
+	redactor redactor
+	limits   Limits
+	budget   *budget
+	window   string
+
+	failuresInARow atomic.Int32
+
+	mu      sync.Mutex
+	dialect Dialect
+	// revision counts changes of dialect, so that refusals of an outdated one teach nothing.
+	revision int
+}
+
+// NewClient validates the endpoint. window is a random id, unique to this window.
+// A nil dialect starts from what the API's specification allows.
+func NewClient(endpoint Endpoint, dialect *Dialect, limits Limits, window string) (*Client, error) {
+	address, err := endpoint.Address()
+	if err != nil {
+		return nil, err
+	}
+	a, _ := adapterFor(endpoint.API)
+	if dialect == nil {
+		dialect = &a.dialect
+	}
+	if limits.Host == nil {
+		limits.Host = semaphore.NewWeighted(int64(limits.Concurrency))
+	}
+	return &Client{
+		endpoint: endpoint, address: address, adapter: a, http: newHTTPClient(endpoint),
+		redactor: newRedactor(endpoint), limits: limits, budget: newBudget(limits.MaxTokens),
+		window: window, dialect: *dialect,
+	}, nil
+}
+
+// Dialect returns what the endpoint has accepted so far.
+func (c *Client) Dialect() Dialect {
+	dialect, _ := c.currentDialect()
+	return dialect
+}
+
+func (c *Client) currentDialect() (Dialect, int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.dialect, c.revision
+}
+
+// revise replaces the dialect, unless another request has done so since revision.
+func (c *Client) revise(revision int, dialect Dialect) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.revision == revision {
+		c.dialect, c.revision = dialect, revision+1
+	}
+}
+
+// Collect sends probes concurrently and returns their observations in the order
+// of ids. A failure means that the window must end; the observations still count.
+func (c *Client) Collect(ctx context.Context, ids []ID) ([]Observation, *Failure) {
+	return c.collect(ctx, ids, c.limits.Concurrency)
+}
+
+// CollectSerially is [Client.Collect] with one request in flight at a time.
+func (c *Client) CollectSerially(ctx context.Context, ids []ID) ([]Observation, *Failure) {
+	return c.collect(ctx, ids, 1)
+}
+
+func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Observation, *Failure) {
+	results := make([]Observation, len(ids))
+	// Requests in flight are left to finish: they are paid for, and may hold evidence.
+	var ended atomic.Pointer[Failure]
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	for i, id := range ids {
+		group.Go(func() error {
+			defer func() {
+				if crash := recover(); crash != nil {
+					ended.Store(&Failure{Cause: CauseCrash, Message: c.redactor.clean(fmt.Sprint(crash), longestMessage)})
+				}
+			}()
+			if ended.Load() == nil {
+				results[i] = c.send(ctx, id)
+				results[i].Serial = concurrency == 1
+				ended.CompareAndSwap(nil, c.outage(results[i]))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	observations := results[:0]
+	for _, o := range results {
+		if o.Attempts > 0 {
+			observations = append(observations, o)
+		}
+	}
+	return observations, ended.Load()
+}
+
+// outage returns the failure that ends the window, if o shows one.
+func (c *Client) outage(o Observation) *Failure {
+	switch {
+	case o.OK():
+		c.failuresInARow.Store(0)
+		return nil
+	case o.Failure.Cause.endsAnyProbe():
+		return o.Failure
+	case o.Sent.MayFail:
+		return nil
+	case o.Failure.Cause.endsWindow(), c.failuresInARow.Add(1) >= failuresInOutage:
+		return o.Failure
+	default:
+		return nil
+	}
+}
+
+// Interruption describes why ctx ended.
+func Interruption(ctx context.Context) *Failure {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return &Failure{Cause: CauseDeadline, Message: "the deadline passed"}
+	}
+	return &Failure{Cause: CauseInterrupted, Message: "the run was interrupted"}
+}

@@ -1,0 +1,110 @@
+package probes
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Dialect is what one endpoint accepts. It is learned from error replies at
+// approval and stored, so that checks do not pay to learn it again.
+type Dialect struct {
+	// CapField is set when the cap does not go in max_tokens.
+	CapField string    `json:"cap_field,omitempty"`
+	MinCap   int       `json:"min_cap,omitempty"`
+	Refuses  []Feature `json:"refuses,omitempty"`
+	// IntegerLogprobs is set when logprobs takes the length of the list.
+	IntegerLogprobs bool `json:"integer_logprobs,omitempty"`
+	// Thinking names the switch that turns reasoning off or down.
+	Thinking string `json:"thinking,omitempty"`
+	// Reasoning is set when the model thinks all the same.
+	Reasoning bool `json:"reasoning,omitempty"`
+}
+
+// Feature is an optional part of a request.
+type Feature string
+
+const (
+	featureLogprobs    Feature = "logprobs"
+	featureTemperature Feature = "temperature"
+	featureStop        Feature = "stop"
+	featureUser        Feature = "user"
+	featureStreamUsage Feature = "stream_options"
+	featureSystem      Feature = "system"
+)
+
+const (
+	capMaxTokens           = "max_tokens"
+	capMaxCompletionTokens = "max_completion_tokens"
+	// commonMinCap is the minimum of every host known to have one.
+	commonMinCap  = 16
+	highestMinCap = 1024
+)
+
+func (d Dialect) accepts(feature Feature) bool { return !slices.Contains(d.Refuses, feature) }
+
+// Greedy reports whether the endpoint takes a temperature and answers without thinking first.
+func (d Dialect) Greedy() bool { return d.accepts(featureTemperature) && !d.Reasoning }
+
+func (d Dialect) without(features ...Feature) Dialect {
+	d.Refuses = slices.Concat(d.Refuses, features)
+	slices.Sort(d.Refuses)
+	d.Refuses = slices.Compact(d.Refuses)
+	return d
+}
+
+func (d Dialect) withOtherCapField() Dialect {
+	if d.CapField == "" {
+		d.CapField = capMaxCompletionTokens
+	} else {
+		d.CapField = ""
+	}
+	return d
+}
+
+var refusalPatterns = sync.OnceValue(func() (patterns struct{ capTooLow, capField, stop, user, system *regexp.Regexp }) {
+	patterns.capTooLow = regexp.MustCompile(`could not finish|below.min|max.{0,20}tokens.{0,80}(minimum|at least|greater|>=|too (low|small))`)
+	patterns.capField = regexp.MustCompile(`max_(completion_)?tokens`)
+	patterns.stop = regexp.MustCompile(`\bstop(\b|_?seq)`)
+	patterns.user = regexp.MustCompile(`\b(user|user_id|metadata)\b`)
+	patterns.system = regexp.MustCompile(`\b(system|developer)[ '"_]*(role|message|instruction|prompt)|role.{0,60}system`)
+	return patterns
+})
+
+// after returns the dialect that avoids what the endpoint refused in r, if its complaint names that.
+func (d Dialect) after(r request, status int, complaint string) (Dialect, bool) {
+	complaint = strings.ToLower(complaint)
+	patterns := refusalPatterns()
+	switch {
+	case r.Logprobs && strings.Contains(complaint, "logprob"):
+		if strings.Contains(complaint, "integer") && !d.IntegerLogprobs {
+			d.IntegerLogprobs = true
+			return d, true
+		}
+		return d.without(featureLogprobs), true
+	case status == http.StatusForbidden:
+		return d, false
+	case patterns.capTooLow.MatchString(complaint):
+		d.MinCap = commonMinCap
+		if r.Cap >= commonMinCap {
+			d.MinCap = 4 * r.Cap
+		}
+		return d, d.MinCap <= highestMinCap
+	case patterns.capField.MatchString(complaint):
+		return d.withOtherCapField(), true
+	case d.accepts(featureTemperature) && strings.Contains(complaint, "temperature"):
+		return d.without(featureTemperature), true
+	case r.Stream && d.accepts(featureStreamUsage) && strings.Contains(complaint, "stream_options"):
+		return d.without(featureStreamUsage), true
+	case len(r.Stop) > 0 && patterns.stop.MatchString(complaint):
+		return d.without(featureStop), true
+	case r.System != "" && patterns.system.MatchString(complaint):
+		return d.without(featureSystem), true
+	case d.accepts(featureUser) && patterns.user.MatchString(complaint):
+		return d.without(featureUser), true
+	default:
+		return d, false
+	}
+}

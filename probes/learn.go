@@ -1,0 +1,123 @@
+package probes
+
+import (
+	"context"
+	"slices"
+)
+
+// Learn finds the dialect in which the endpoint gives the most evidence for the
+// fewest tokens. It returns what it sent, and the ways to measure behaviour
+// that are worth trying, best first.
+func (c *Client) Learn(ctx context.Context) ([]Observation, []Kind, *Failure) {
+	l := learner{client: c, ctx: ctx}
+	reply := l.try(c.Dialect())
+	if !reply.OK() && reply.Failure.Cause == CauseRefused {
+		reply = l.isolateRefusal(reply)
+	}
+	if !reply.OK() {
+		return l.sent, nil, reply.Failure
+	}
+	if c.adapter.api == OpenAI && reply.Text.Words > reply.Sent.Cap {
+		reply = l.keepIf(c.Dialect().withOtherCapField(), reply, func(o Observation) bool { return o.Text.Words <= o.Sent.Cap })
+	}
+	if thinks(reply) || !c.Dialect().accepts(featureTemperature) {
+		reply = l.curbThinking(reply)
+	}
+	var modes []Kind
+	if reply.Top != nil {
+		modes = append(modes, Logprobs)
+	}
+	if c.Dialect().Greedy() {
+		modes = append(modes, Greedy)
+	}
+	return l.sent, append(modes, Items), l.outage
+}
+
+type learner struct {
+	client *Client
+	ctx    context.Context
+	sent   []Observation
+	outage *Failure
+}
+
+func (l *learner) use(dialect Dialect) {
+	_, revision := l.client.currentDialect()
+	l.client.revise(revision, dialect)
+}
+
+// try sends the learning probe in a dialect, which the client goes on to adapt to named refusals.
+func (l *learner) try(dialect Dialect) Observation {
+	const rounds = 3
+	var o Observation
+	for range rounds {
+		l.use(dialect)
+		o = l.client.send(l.ctx, learnID)
+		l.sent = append(l.sent, o)
+		if o.OK() || o.Failure.Cause == CauseRefused {
+			return o
+		}
+		if o.Failure.Cause.endsWindow() {
+			break
+		}
+	}
+	l.outage = o.Failure
+	return o
+}
+
+// keepIf adopts a dialect whose reply is better, and otherwise keeps the current one and its reply.
+func (l *learner) keepIf(dialect Dialect, current Observation, better func(Observation) bool) Observation {
+	before := l.client.Dialect()
+	if l.outage == nil {
+		if o := l.try(dialect); o.OK() && better(o) {
+			return o
+		}
+	}
+	l.use(before)
+	return current
+}
+
+func anyReply(Observation) bool { return true }
+
+// isolateRefusal handles an error that names nothing: it starts from the plainest
+// request and adds features back one at a time.
+func (l *learner) isolateRefusal(refused Observation) Observation {
+	optional := []Feature{featureTemperature, featureLogprobs, featureStop, featureUser}
+	plainest := l.client.Dialect().without(optional...)
+	plainest.MinCap = max(plainest.MinCap, commonMinCap)
+	reply := l.keepIf(plainest, refused, anyReply)
+	for _, feature := range optional {
+		if reply.OK() && l.client.adapter.dialect.accepts(feature) {
+			richer := l.client.Dialect()
+			richer.Refuses = slices.DeleteFunc(slices.Clone(richer.Refuses), func(f Feature) bool { return f == feature })
+			reply = l.keepIf(richer, reply, anyReply)
+		}
+	}
+	return reply
+}
+
+// curbThinking tries each switch. Turning reasoning off can bring temperature and logprobs back.
+func (l *learner) curbThinking(reply Observation) Observation {
+	thought := thinks(reply)
+	for _, curb := range l.client.adapter.thinking {
+		dialect := l.client.Dialect()
+		dialect.Thinking = curb.name
+		if !curb.lowers {
+			dialect.Refuses = slices.DeleteFunc(slices.Clone(dialect.Refuses), func(f Feature) bool {
+				return f == featureTemperature || f == featureLogprobs
+			})
+		}
+		reply = l.keepIf(dialect, reply, func(o Observation) bool { return curb.lowers || !thinks(o) })
+		if l.client.Dialect().Thinking == curb.name {
+			thought = curb.lowers
+			break
+		}
+	}
+	dialect := l.client.Dialect()
+	dialect.Reasoning = thought
+	l.use(dialect)
+	return reply
+}
+
+func thinks(o Observation) bool {
+	return o.Thought || o.Usage != nil && o.Usage.Reasoning > 0 || o.Text.Bytes == 0 && o.Finish != FinishStop
+}

@@ -1,0 +1,137 @@
+package probes
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Observation is all that is kept of one probe and its reply.
+type Observation struct {
+	Probe ID        `json:"probe"`
+	At    time.Time `json:"at"`
+	// Serial is set when no other request of the window was in flight.
+	Serial bool `json:"serial,omitempty"`
+	Sent   Sent `json:"sent"`
+	// Attempts counts the requests sent, retries included.
+	Attempts  int        `json:"attempts"`
+	Incidents []Incident `json:"incidents,omitempty"`
+	// Failure is set when no attempt gave a usable reply. The fields below are then empty.
+	Failure *Failure `json:"failure,omitempty"`
+
+	LatencyMS    float64    `json:"latency_ms,omitempty"`
+	FirstTokenMS float64    `json:"first_token_ms,omitempty"`
+	Label        string     `json:"label,omitempty"`
+	Provenance   Provenance `json:"provenance,omitzero"`
+	// Stamp hashes the reply's id, if that is long enough to be unique.
+	Stamp    Hash   `json:"stamp,omitempty"`
+	Created  int64  `json:"created,omitempty"`
+	CacheHit bool   `json:"cache_hit,omitempty"`
+	Usage    *Usage `json:"usage,omitempty"`
+	Finish   Finish `json:"finish,omitempty"`
+
+	// Top lists the first token's most likely candidates, best first.
+	Top []Candidate `json:"top,omitempty"`
+	// Shortfall is how far the chosen token's logprob lies below the best one.
+	Shortfall float64 `json:"shortfall,omitempty"`
+	// Answer hashes ever longer prefixes of a greedy reply, or each item of a list.
+	Answer []Hash `json:"answer,omitempty"`
+	Text   Text   `json:"text,omitzero"`
+	// Thought is set when the reply carried reasoning.
+	Thought bool `json:"thought,omitempty"`
+	// Score is the share of a graded probe that the reply got right.
+	Score *float64 `json:"score,omitempty"`
+	// Shape maps the paths and header names of a reply to their types.
+	Shape map[string]string `json:"shape,omitempty"`
+}
+
+// OK reports whether the probe got a usable reply.
+func (o Observation) OK() bool { return o.Failure == nil }
+
+// Sent records the request after it was fitted to the endpoint's [Dialect].
+type Sent struct {
+	Bytes  int  `json:"bytes"`
+	System bool `json:"system,omitempty"`
+	Cap    int  `json:"cap"`
+	Greedy bool `json:"greedy,omitempty"`
+	Stop   bool `json:"stop,omitempty"`
+	// MayFail is set when an error is an answer to the probe, and no sign of an outage.
+	MayFail bool `json:"may_fail,omitempty"`
+	// Reasoning is set when the model thinks in tokens that the reply does not show.
+	Reasoning bool `json:"reasoning,omitempty"`
+}
+
+// Usage is a reply's bill, in terms that hold for every API.
+type Usage struct {
+	// Input includes Cached, and Output includes Reasoning.
+	Input     int `json:"input"`
+	Output    int `json:"output"`
+	Cached    int `json:"cached,omitempty"`
+	Reasoning int `json:"reasoning,omitempty"`
+	// Total is the endpoint's own sum, or zero where it gives none.
+	Total int `json:"total,omitempty"`
+	// CacheSplit is cache hits plus misses, where the endpoint reports both.
+	CacheSplit int `json:"cache_split,omitempty"`
+}
+
+func (u Usage) billed() int { return max(u.Input+u.Output, u.Total, 0) }
+
+// Candidate is one entry of a top-logprobs list.
+type Candidate struct {
+	Token   Hash    `json:"token"`
+	Logprob float64 `json:"logprob"`
+}
+
+// Text describes generated text without keeping it.
+type Text struct {
+	Hash  Hash `json:"hash"`
+	Bytes int  `json:"bytes"`
+	Words int  `json:"words"`
+}
+
+// Finish is why generation ended.
+type Finish string
+
+// Finish reasons. The empty value means that the reply gave none.
+const (
+	FinishStop     Finish = "stop"
+	FinishLength   Finish = "length"
+	FinishTool     Finish = "tool"
+	FinishFiltered Finish = "filtered"
+	FinishUnknown  Finish = "unknown"
+)
+
+// Incident is something that went wrong on the wire during any attempt.
+type Incident string
+
+// Incidents.
+const (
+	Throttled     Incident = "throttled"
+	ErrorIn200    Incident = "error-in-200"
+	NoEndMark     Incident = "no-end-mark"
+	BadFraming    Incident = "bad-framing"
+	LeaksKey      Incident = "leaks-key"
+	LeaksUpstream Incident = "leaks-upstream"
+)
+
+// Provenance is what a reply says about the way it came.
+type Provenance struct {
+	Provider    string            `json:"provider,omitempty"`
+	Fingerprint string            `json:"fingerprint,omitempty"`
+	IDShape     string            `json:"id_shape,omitempty"`
+	Headers     map[string]string `json:"headers,omitempty"`
+}
+
+// Route names the path that a reply took. It leaves the fingerprint out, because
+// one honest route shows several of those within a minute.
+func (p Provenance) Route() string {
+	parts := []string{"id=" + p.IDShape}
+	if p.Provider != "" {
+		parts = append(parts, "provider="+p.Provider)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Headers)) {
+		parts = append(parts, name+"="+p.Headers[name])
+	}
+	return strings.Join(parts, " ")
+}
