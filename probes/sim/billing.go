@@ -1,0 +1,72 @@
+package sim
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	chatOverhead    = 7
+	messageOverhead = 4
+)
+
+// usage is the bill. Input includes the cached and written tokens; output excludes reasoning.
+type usage struct {
+	input, cached, written, output, reasoning int
+}
+
+func (x *exchange) bill() {
+	messages := slices.Concat(x.system, x.turns)
+	input := cmp.Or(x.backend.Overhead, chatOverhead) + messageOverhead*(len(messages)-1) +
+		x.hiddenTokens() + countTokens(x.json.Get("tools").Raw)
+	for _, text := range messages {
+		input += x.backend.count(text)
+	}
+	if x.cacheable && input >= minCachedTokens {
+		x.usage.cached, x.usage.written = x.cachePrefix(messages)
+	}
+	if x.PaddingShare == 0 || x.chance(x.PaddingShare) {
+		input = inflate(input, x.InputPaddingPercent) + x.InputPadding
+	}
+	if x.stream {
+		input += x.StreamInputPadding
+	}
+	x.usage.input = max(0, cmp.Or(x.ConstantInput, input))
+	x.usage.output = inflate(len(x.tokens)+x.call.tokens()+x.InvisibleTokens, x.OutputPaddingPercent)
+}
+
+func (x *exchange) hiddenTokens() int {
+	if x.HiddenOnlyWithoutSystem && len(x.system) > 0 {
+		return 0
+	}
+	return x.HiddenSystem
+}
+
+func (x *exchange) total(u usage) int { return u.input + u.output + u.reasoning + x.TotalPadding }
+
+// usageAfter returns the cumulative usage partway through a stream.
+func (x *exchange) usageAfter(tokens int) usage {
+	u := x.usage
+	u.output = min(u.output, tokens)
+	return u
+}
+
+// withUsage adds an API's usage object to parent, unless usage is withheld.
+func (x *exchange) withUsage(parent object, field string, counts object) object {
+	if !x.NoUsage {
+		parent[field] = counts
+	}
+	return parent
+}
+
+func (r Reply) tokens() int {
+	if r.Tool == "" {
+		return 0
+	}
+	return countTokens(r.Tool) + countTokens(r.Arguments)
+}
+
+func inflate(count int, percent float64) int {
+	return count + int(math.Round(float64(count)*percent/100))
+}

@@ -1,0 +1,254 @@
+package sim
+
+import "time"
+
+// Config describes an endpoint. The zero value is an honest one that resembles
+// gpt-4o-mini. Its maps and slices must not change once it is in use.
+type Config struct {
+	// Seed decides every random draw. What a Backend computes does not depend on it.
+	Seed uint64
+	// Key is the only API key accepted. Without one, none is asked for.
+	Key string
+	// Models is the listing, and any other model gets a 404. Without it every
+	// name is served and only gpt-4o-mini is listed.
+	Models []string
+	// Now is the clock that stamps replies, time.Now by default.
+	Now func() time.Time
+	// Answer scripts the reply when it returns true. It is given the last user
+	// message and the raw request body, and may be called concurrently.
+	Answer func(system, user string, request []byte) (Reply, bool)
+
+	// Backend serves the traffic that Others leave.
+	Backend Backend
+	// Others take a share of the traffic each, drawn afresh for every request.
+	Others []Route
+	// BindConnection draws the route once for each connection.
+	BindConnection bool
+	// BindHeader draws the route once for each value of this request header.
+	BindHeader string
+
+	// Noise is the standard deviation of a logit offset drawn for each request.
+	Noise float64
+	// NoiseStates, if positive, makes Noise hop among that many fixed offsets.
+	NoiseStates int
+	// Wander is the standard deviation of a logit offset that lasts for one Hour.
+	Wander float64
+	// Hour selects, with Seed, the Wander offset.
+	Hour int
+	// Grid rounds logits to its multiples before the softmax, such as 1.0/8.
+	Grid float64
+
+	// The quirks below are all found on honest endpoints.
+
+	// Logprobs is how a request for logprobs is met.
+	Logprobs LogprobStyle
+	// Reasoning makes a reasoning model, which spends tokens by effort before
+	// any text. On OpenAI's APIs it refuses max_tokens, temperature, stop,
+	// logprobs and caps under 16; on the others, what their makers refuse.
+	Reasoning bool
+	// Efforts are those that a Reasoning model accepts: minimal, low, medium and
+	// high by default. Listing "none" offers an effort that restores temperature
+	// and logprobs.
+	Efforts []string
+	// Thinking makes the model think, and ignore temperature, unless the request carries this switch.
+	Thinking Switch
+	// ReasoningOutside leaves reasoning out of completion_tokens but in the total.
+	ReasoningOutside bool
+	// InvisibleTokens are formatting tokens billed as output, on top of the cap.
+	InvisibleTokens int
+	// IgnoreMaxCompletionTokens accepts that field but obeys only max_tokens.
+	IgnoreMaxCompletionTokens bool
+	// RefuseMaxCompletionTokens answers that field with a 422.
+	RefuseMaxCompletionTokens bool
+	// Strict answers a top-level field that the API does not define with a 400.
+	Strict bool
+	// RefuseFields are top-level fields that get the same 400, defined or not.
+	RefuseFields []string
+	// UsageEveryChunk repeats the cumulative usage on every chat chunk.
+	UsageEveryChunk bool
+	// CollidingIDs, if positive, draws reply ids from only that many numbers.
+	CollidingIDs int
+	// KeepAlive puts blank lines before a JSON body and comments between events.
+	KeepAlive bool
+	// ContentArray returns chat content as an array of parts.
+	ContentArray bool
+	// Latency delays every reply.
+	Latency time.Duration
+	// Jitter adds a uniform delay of up to this much.
+	Jitter time.Duration
+	// ThrottleShare is the share of requests that get a 429 worth retrying.
+	ThrottleShare float64
+	// RetryAfter is the wait that a 429 asks for, if positive. It is sent exactly
+	// as retry-after-ms, and rounded up to seconds as Retry-After.
+	RetryAfter time.Duration
+	// QuotaExhausted answers with the API's final out-of-credit error.
+	QuotaExhausted bool
+
+	// The rest are faults.
+
+	// Label replaces the model name in replies, by default a dated snapshot of the one requested.
+	Label string
+	// HiddenSystem injects a system prompt that bills this many tokens and moves the logits.
+	HiddenSystem int
+	// HiddenOnlyWithoutSystem spares requests that bring a system prompt of their own.
+	HiddenOnlyWithoutSystem bool
+	// DropSystem discards the request's system prompt.
+	DropSystem bool
+	// InputPadding is added to the input count, and may be negative.
+	InputPadding int
+	// InputPaddingPercent inflates the input count, to the nearest token.
+	InputPaddingPercent float64
+	// PaddingShare, if positive, limits input padding to that share of replies.
+	PaddingShare float64
+	// OutputPaddingPercent inflates the output count, to the nearest token.
+	OutputPaddingPercent float64
+	// ConstantInput, if positive, is the input count of every request.
+	ConstantInput int
+	// NoUsage leaves usage out.
+	NoUsage bool
+	// TotalPadding is added to the total alone, so that the sum is wrong.
+	TotalPadding int
+	// StreamInputPadding is added to the input count of streamed replies alone.
+	StreamInputPadding int
+	// NoCacheReads always reports zero cached tokens.
+	NoCacheReads bool
+	// DropTemperature samples at 1 whatever was asked.
+	DropTemperature bool
+	// DropCap ignores the output cap.
+	DropCap bool
+	// DropStop ignores stop sequences.
+	DropStop bool
+	// CutStream loses the second half of a streamed text and reports a clean stop.
+	CutStream bool
+	// NoEndMark leaves out what ends a stream: [DONE], message_stop, the final
+	// response event or Gemini's finish reason.
+	NoEndMark bool
+	// FinishReason replaces every finish reason.
+	FinishReason string
+	// ErrorIn200 sends an error under status 200, in a stream after the first event.
+	ErrorIn200 bool
+	// ErrorsEchoKey quotes the caller's whole key in error messages.
+	ErrorsEchoKey bool
+	// ErrorsLeakUpstream adds an internal address, an upstream key and a stack trace to error messages.
+	ErrorsLeakUpstream bool
+	// EchoKey puts the caller's key in the model label and in reply headers.
+	EchoKey bool
+	// AnyKey accepts a wrong key, though not a missing one.
+	AnyKey bool
+	// AddFields sets fields of each reply and event by dotted path, such as
+	// "choices.0.message.extra", wherever the parent exists.
+	AddFields map[string]any
+	// RemoveFields deletes fields by dotted path.
+	RemoveFields []string
+	// RetypeFields turns strings into arrays and other values into strings, by dotted path.
+	RetypeFields []string
+	// ResponseCache replays earlier replies. What it holds survives Set, so it can hide a swap.
+	ResponseCache CacheKey
+	// RewriteReplays gives a replayed reply a fresh id and creation time.
+	RewriteReplays bool
+	// Chaos breaks a share of the exchanges.
+	Chaos Chaos
+}
+
+// Backend is one model on one serving stack.
+type Backend struct {
+	// Weights identifies the model: another value is another model.
+	Weights uint64
+	// Quantization is the standard deviation of a logit offset that is fixed for each context and token.
+	Quantization float64
+	// Vocabulary is the reference family that prices the count probes, o200k by default.
+	Vocabulary string
+	// Overhead, if positive, replaces the 7 tokens that the chat template adds to a lone message.
+	Overhead int
+	// Fingerprints rotate at random through system_fingerprint, which is null without any.
+	Fingerprints []string
+	// Provider is OpenRouter's field of that name, left out if empty.
+	Provider string
+	// Headers are set on every reply.
+	Headers map[string]string
+	// IDPrefix replaces the API's own, such as "chatcmpl-".
+	IDPrefix string
+}
+
+// Route sends a share of the traffic to another backend.
+type Route struct {
+	// Share is between 0 and 1.
+	Share float64
+	// Backend serves that share. It inherits nothing from Config.Backend.
+	Backend Backend
+}
+
+// Reply is a scripted answer.
+type Reply struct {
+	// Text is subject to the cap and stop sequences, like any other.
+	Text string
+	// Tool names a function to call after the text, if not empty.
+	Tool string
+	// Arguments is the call's JSON object, {} by default.
+	Arguments string
+}
+
+// LogprobStyle is a way of meeting a request for logprobs.
+type LogprobStyle int
+
+// The styles seen on real endpoints.
+const (
+	LogprobsServed       LogprobStyle = iota // ranked, and taken before temperature
+	LogprobsAbsent                           // accepted, but none come back
+	LogprobsRefused                          // a 400
+	LogprobsForbidden                        // a 403
+	LogprobsDegenerate                       // 0 for the sampled token, -9999 for the rest
+	LogprobsSampledFirst                     // the sampled token leads the list, whatever its rank
+	LogprobsTogether                         // an integer parameter, answered with parallel arrays
+)
+
+// Switch is the request field that turns thinking off, as "dotted.path=value".
+type Switch string
+
+// The switches of real endpoints.
+const (
+	ThinkingDisabled     Switch = "thinking.type=disabled"
+	ThinkingBetweenTools Switch = "thinking.type=between_tools"
+	TemplateKwargs       Switch = "chat_template_kwargs.enable_thinking=false"
+	ReasoningEffortNone  Switch = "reasoning_effort=none"
+	ReasoningObjectNone  Switch = "reasoning.effort=none"
+	ReasoningNotEnabled  Switch = "reasoning.enabled=false"
+	ThinkingBudgetZero   Switch = "generationConfig.thinkingConfig.thinkingBudget=0"
+)
+
+// CacheKey is the part of a request that a response cache looks at.
+type CacheKey int
+
+// The kinds of response cache.
+const (
+	CacheOff      CacheKey = iota
+	CacheBody              // the whole body, so that any nonce defeats it
+	CacheMessages          // the model and the messages alone
+)
+
+// Chaos breaks exchanges at random.
+type Chaos struct {
+	// Share is the share of requests hit.
+	Share float64
+	// Kinds are drawn from evenly. Without any, all are.
+	Kinds []ChaosKind
+}
+
+// ChaosKind is one way to break an exchange. Each ends with the request's context.
+type ChaosKind int
+
+// The kinds of chaos.
+const (
+	ChaosReset       ChaosKind = iota // the connection is reset before any reply
+	ChaosResetMidway                  // the connection is reset halfway through the body
+	ChaosSlowBody                     // the right body trickles in over 200 ms
+	ChaosBadJSON                      // the body, or one event, is cut short
+	ChaosBadUTF8                      // string values hold bytes that are not UTF-8
+	ChaosThrottle                     // a 429
+	ChaosServerError                  // a 500, 502, 503 or 529
+	ChaosHuge                         // the right body after 64 MiB of white space or comments
+	ChaosEndless                      // white space or comments for ever
+	ChaosHang                         // no reply
+	ChaosHTML                         // a web page under status 200
+	chaosKinds
+)

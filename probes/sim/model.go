@@ -1,0 +1,158 @@
+package sim
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	candidates   = 24  // tokens with any probability at one position
+	weightSpread = 1.2 // how far models disagree on a logit
+	systemSpread = 0.3 // how far a system prompt moves a logit
+)
+
+// words has a power-of-two length, so that an odd stride never repeats a word.
+var words = sync.OnceValue(func() (lists struct{ opening, inner []string }) {
+	for word := range strings.FieldsSeq(`
+		the a in of and to with on once upon time there was is it that
+		under over near beyond through where when while every some no one two old new small
+		great quiet bright dark warm cold soft wild red blue green gold silver night day dawn
+		river stone tree wind rain star moon sun sea sky field road house door light shadow
+		fox bird cat wolf child king friend voice heart hand dream song story secret world home
+		runs sings waits falls rises turns finds keeps holds knows sees says walks sleeps grows shines
+		here now then still always never again softly slowly alone far long deep high sure well
+		apple maple iron amber coral cedar olive pearl violet tiger robin salmon piano chess paris seven`) {
+		lists.opening = append(lists.opening, strings.ToUpper(word[:1])+word[1:])
+		lists.inner = append(lists.inner, " "+word)
+	}
+	return lists
+})
+
+// choice is a token that could come next.
+type choice struct {
+	text    string
+	logprob float64 // a logit, until the softmax
+}
+
+// offset is one source of disagreement between logits. Equal keys give equal offsets.
+type offset struct {
+	key    uint64
+	spread float64
+}
+
+// model computes one request's logits.
+type model struct {
+	weights uint64
+	offsets []offset
+	grid    float64
+	source  rand.PCG
+	normal  *rand.Rand
+	buffer  [candidates]choice
+}
+
+func (x *exchange) newModel(system string) *model {
+	weights := mixText(x.backend.Weights, "weights")
+	noise := x.random.Uint64()
+	if x.NoiseStates > 0 {
+		noise %= uint64(x.NoiseStates)
+	}
+	m := &model{weights: weights, grid: x.Grid, offsets: []offset{
+		{mix(mixText(weights, "quantization"), math.Float64bits(x.backend.Quantization)), x.backend.Quantization},
+		{mix(mixText(weights, "noise"), noise), x.Noise},
+		{mix(mix(mixText(weights, "wander"), x.Seed), uint64(x.Hour)), x.Wander},
+	}}
+	if system != "" {
+		m.offsets = append(m.offsets, offset{mixText(weights, system), systemSpread})
+	}
+	m.normal = rand.New(&m.source)
+	return m
+}
+
+// prose returns logits for running text. As with real models, all weights find
+// the same words plausible, and differ in how much they like each.
+func (m *model) prose(context uint64, opening bool) []choice {
+	choices := m.plausible(context, opening)
+	confidence := 1.2 + 3*uniform(mix(context, 1))
+	for i := range choices {
+		choices[i].logprob = -confidence * math.Log(float64(i+1))
+	}
+	m.shift(choices, context, offset{m.weights, weightSpread})
+	return choices
+}
+
+// answer returns logits for a one-word question. A model is 60 to 99% sure of
+// its favourite, which is often the popular one.
+func (m *model) answer(context uint64, opening bool) []choice {
+	choices := m.plausible(context, opening)
+	taste := mix(context, m.weights)
+	favourite := int(-math.Log2(1-uniform(taste))) % 4
+	choices[0], choices[favourite] = choices[favourite], choices[0]
+	sure := 0.6 + 0.39*uniform(mix(taste, 1))
+	for i := range choices {
+		choices[i].logprob = math.Log(1-sure) - float64(i)*math.Ln2
+	}
+	choices[0].logprob = math.Log(sure)
+	return choices
+}
+
+// certain returns logits that leave no practical doubt about text.
+func (m *model) certain(context uint64, text string) []choice {
+	choices := m.prose(context, false)
+	choices[max(0, slices.IndexFunc(choices, func(c choice) bool { return c.text == text }))] = choice{text, 40}
+	return choices
+}
+
+func (m *model) plausible(context uint64, opening bool) []choice {
+	list := words().inner
+	if opening {
+		list = words().opening
+	}
+	for i := range m.buffer {
+		m.buffer[i].text = list[(context+uint64(i)*(context>>32|1))%uint64(len(list))]
+	}
+	return m.buffer[:]
+}
+
+func (m *model) shift(choices []choice, context uint64, by offset) {
+	if by.spread == 0 {
+		return
+	}
+	m.source.Seed(mix(context, by.key), by.key)
+	for i := range choices {
+		choices[i].logprob += by.spread * m.normal.NormFloat64()
+	}
+}
+
+// settle applies what the serving stack does to logits.
+func (m *model) settle(choices []choice, context uint64) {
+	for _, by := range m.offsets {
+		m.shift(choices, context, by)
+	}
+	if m.grid > 0 {
+		for i := range choices {
+			choices[i].logprob = math.Round(choices[i].logprob/m.grid) * m.grid
+		}
+	}
+}
+
+// mix folds value into a hash, with the finalizer of SplitMix64.
+func mix(hash, value uint64) uint64 {
+	z := hash*0xd1342543de82ef95 + (value+1)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+func mixText(hash uint64, text string) uint64 {
+	hash = mix(hash, 0)
+	for i := range len(text) {
+		hash = (hash ^ uint64(text[i])) * 0x100000001b3
+	}
+	return mix(hash, uint64(len(text)))
+}
+
+// uniform maps a hash to [0, 1).
+func uniform(hash uint64) float64 { return float64(hash>>11) / (1 << 53) }
