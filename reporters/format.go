@@ -1,0 +1,30 @@
+// Package reporters renders a [gate.Report] for people and for CI systems.
+//
+// Reporters never judge: every decision, status and action is read from the
+// report. Any string in a report may quote the endpoint, so each format passes
+// all of them through [Plain] and then through its own escaping.
+package reporters
+
+import (
+	"io"
+
+	"driftgate/gate"
+)
+
+// Format is one kind of report file.
+type Format struct {
+	// Name is the format's flag, and Usage that flag's help.
+	Name  string
+	Usage string
+	Write func(io.Writer, *gate.Report) error
+	// Verify reads back what Write wrote, and fails unless it carries each
+	// target's declared model and decision.
+	Verify func(written []byte, r *gate.Report) error
+}
+
+// Formats lists every report format.
+func Formats() []Format {
+	return []Format{
+		{"json", "write the full report as JSON to `FILE`", writeJSON, verifier(readJSON, Plain)},
+	}
+}

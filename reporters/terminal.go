@@ -1,0 +1,175 @@
+package reporters
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"driftgate/gate"
+)
+
+// Terminal writes the summary for people: the decision, the evidence and the next step.
+func Terminal(w io.Writer, r *gate.Report, color bool) error {
+	s := summary{screen{bufio.NewWriter(w), color}, r}
+	if len(r.Targets) == 1 {
+		s.target(&r.Targets[0])
+	} else {
+		s.fleet()
+	}
+	s.run()
+	return s.Flush()
+}
+
+type summary struct {
+	screen
+	report *gate.Report
+}
+
+const (
+	labelWidth = 12
+	nameWidth  = 14
+)
+
+func margin() column { return column{width: 2} }
+
+func label(text string, style style) column { return column{text, labelWidth, style} }
+
+func (s summary) headline(decision gate.Decision, text string) {
+	s.row(text, column{text: strings.ToUpper(outcome(s.report, decision)), style: styleOf(decision)})
+}
+
+func (s summary) field(name, text string, columns ...column) {
+	s.row(text, append([]column{margin(), label(name, dim)}, columns...)...)
+}
+
+// fleet ends with the gravest targets, which are then still on screen.
+func (s summary) fleet() {
+	var admitted, others []*gate.TargetReport
+	for _, t := range byGravity(s.report) {
+		if t.Decision == gate.Admitted {
+			admitted = append(admitted, t)
+		} else {
+			others = append(others, t)
+		}
+	}
+	s.admitted(admitted)
+	for i := len(others) - 1; i >= 0; i-- {
+		s.target(others[i])
+		s.blank()
+	}
+}
+
+// admitted gives each target a line. In a long list only those with warnings keep theirs.
+func (s summary) admitted(targets []*gate.TargetReport) {
+	listed, warned := 0, 0
+	for _, t := range targets {
+		warning := reason(t)
+		if listed < listedTargets && (warning != "" || len(targets) <= listedTargets) {
+			s.headline(t.Decision, fmt.Sprintf("%s: declared %s; claimed %s; measured %s",
+				t.Name, t.Identity.Declared.Model, claimed(t), measured(t)))
+			for _, f := range shownFindings(t) {
+				s.row(describe(f), margin(), label(string(f.Action), styleOf(f.Action)))
+			}
+			listed++
+		} else if warning != "" {
+			warned++
+		}
+	}
+	if rest := len(targets) - listed; rest > 0 {
+		noun := "target"
+		if listed > 0 {
+			noun = "more target"
+		}
+		s.headline(gate.Admitted, fmt.Sprintf("%s, %s with warnings", count(rest, noun), number(warned)))
+	}
+	if len(targets) > 0 {
+		s.blank()
+	}
+}
+
+func (s summary) target(t *gate.TargetReport) {
+	s.headline(t.Decision, fmt.Sprintf("%s (%s)", t.Name, windowCost(t.Window)))
+	s.field("declared", declared(t))
+	s.field("claimed", claimed(t))
+	s.field("measured", measured(t))
+	if t.Baseline != nil {
+		s.field("baseline", baseline(t.Baseline))
+	}
+	if t.Window.Outage != nil {
+		s.row(outage(t.Window.Outage), margin(), label("outage", yellow))
+	}
+	s.checks(t)
+	s.measurements(t)
+	if len(t.Caveats) > 0 || t.Next != "" {
+		s.blank()
+	}
+	for _, caveat := range t.Caveats {
+		s.field("caveat", caveat)
+	}
+	if t.Next != "" {
+		s.row(t.Next, margin(), label("next", bold))
+	}
+}
+
+func (s summary) checks(t *gate.TargetReport) {
+	rows := checkRows(t)
+	if len(rows) > 0 {
+		s.blank()
+	}
+	for _, c := range rows {
+		s.row(join(": ", string(c.Verdict), c.Summary),
+			margin(), label(string(c.Status), styleOf(c.Status)), column{c.Name, nameWidth, bold})
+		for _, f := range c.Findings {
+			s.field("", describe(f), column{"  " + string(f.Action), nameWidth, styleOf(f.Action)})
+		}
+	}
+}
+
+func (s summary) measurements(t *gate.TargetReport) {
+	routes := notableRoutes(t)
+	if len(routes)+len(t.Enrolment)+len(t.Candidates) > 0 || t.Scorecard != nil {
+		s.blank()
+	}
+	for _, route := range routes {
+		s.field("route", describeRoute(route))
+	}
+	for _, u := range t.Enrolment {
+		s.field("channel", join(": ", usability(u), u.Reason), column{text: channelName(u.Channel), width: nameWidth})
+	}
+	for _, ranked := range rankings(t) {
+		s.field(string(ranked.Kind), "", column{text: ranked.Answer, style: bold})
+		for _, c := range ranked.Best {
+			s.field("", join(": ", c.Name, c.Detail), column{text: "  " + fit(c), width: nameWidth})
+		}
+	}
+	if t.Scorecard != nil {
+		s.field("scorecard", grade(t.Scorecard))
+		for _, d := range t.Scorecard.Dimensions {
+			s.field("", d.Name+affix(" (", shortfalls(d), ")"), column{text: "  " + score(d.Score), width: nameWidth})
+		}
+	}
+}
+
+// run prints what belongs to no single target.
+func (s summary) run() {
+	r := s.report
+	for _, h := range shownHops(r) {
+		s.row(firstHop(h)+": "+h.Rule+": "+h.Message, margin(), label("trace", styleOf(h.Action)))
+		s.field("  before", cmp.Or(h.Before, "nothing"))
+		s.field("  after", cmp.Or(h.After, "nothing"))
+	}
+	for _, gap := range r.Gaps {
+		s.row(gap, margin(), label("missing", yellow))
+	}
+	for _, warning := range r.Warnings {
+		s.row(warning, margin(), label("warning", yellow))
+	}
+	if note := sourceNote(r); note != "" {
+		s.field("source", note)
+	}
+	if len(r.Targets) != 1 || r.Decision != r.Targets[0].Decision {
+		s.headline(r.Decision, fmt.Sprintf("%s (%s)", join(": ", count(len(r.Targets), "target"), tally(r)), runCost(r)))
+	}
+}
