@@ -6,11 +6,6 @@ import (
 	"slices"
 )
 
-const (
-	chatOverhead    = 7
-	messageOverhead = 4
-)
-
 // usage is the bill. Input includes the cached and written tokens; output excludes reasoning.
 type usage struct {
 	input, cached, written, output, reasoning int
@@ -18,11 +13,7 @@ type usage struct {
 
 func (x *exchange) bill() {
 	messages := slices.Concat(x.system, x.turns)
-	input := cmp.Or(x.backend.Overhead, chatOverhead) + messageOverhead*(len(messages)-1) +
-		x.hiddenTokens() + countTokens(x.json.Get("tools").Raw)
-	for _, text := range messages {
-		input += x.backend.count(text)
-	}
+	input := x.backend.countChat(messages) + x.hiddenTokens() + countTokens(x.json.Get("tools").Raw)
 	if x.cacheable && input >= minCachedTokens {
 		x.usage.cached, x.usage.written = x.cachePrefix(messages)
 	}

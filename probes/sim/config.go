@@ -156,9 +156,10 @@ type Backend struct {
 	Weights uint64
 	// Quantization is the standard deviation of a logit offset that is fixed for each context and token.
 	Quantization float64
-	// Vocabulary is the reference family that prices the count probes, o200k by default.
+	// Vocabulary is the reference family that prices the count probes and the chat
+	// template, o200k by default. Other text costs about a token a word or mark.
 	Vocabulary string
-	// Overhead, if positive, replaces the 7 tokens that the chat template adds to a lone message.
+	// Overhead, if positive, replaces what the template adds to a lone message: 7 tokens for o200k.
 	Overhead int
 	// Fingerprints rotate at random through system_fingerprint, which is null without any.
 	Fingerprints []string

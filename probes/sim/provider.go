@@ -55,7 +55,7 @@ func New(config Config) *Provider {
 // panics on an unknown Vocabulary, which is a mistake in the calling code.
 func (p *Provider) Set(config Config) {
 	for _, route := range append([]Route{{Backend: config.Backend}}, config.Others...) {
-		if route.Backend.prices() == nil {
+		if route.Backend.vocabulary() == nil {
 			panic(fmt.Sprintf("sim: vocabulary %q is not a reference family", route.Backend.Vocabulary))
 		}
 	}

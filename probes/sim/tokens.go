@@ -16,30 +16,39 @@ const (
 	longestPiece      = 8 // bytes in a token, a leading space aside
 )
 
-// priceLists gives, for each family, the token count of each count probe's text.
-var priceLists = sync.OnceValue(func() map[string]map[string]int {
-	lists := map[string]map[string]int{}
-	for _, family := range reference.Families() {
-		prices := map[string]int{}
-		for _, probe := range probes.CountProbes() {
-			if delta, ok := family.Deltas[probe.Name]; ok && probe.System == "" {
-				prices[probe.User] = 1 + delta // Hello is one token.
-			}
-		}
-		lists[family.Family] = prices
-	}
-	return lists
-})
-
-func (b *Backend) prices() map[string]int {
-	return priceLists()[cmp.Or(b.Vocabulary, defaultVocabulary)]
+// vocabulary is how one reference family counts, under the leanest of its chat templates.
+type vocabulary struct {
+	prices          map[string]int // the count probes' texts
+	overhead        int            // around a lone message
+	messageOverhead int            // around each further one
 }
 
-func (b *Backend) count(text string) int {
-	if price, ok := b.prices()[text]; ok {
-		return price
+var vocabularies = sync.OnceValue(func() map[string]*vocabulary {
+	all := map[string]*vocabulary{}
+	for _, family := range reference.Families() {
+		// Hello is one token, and so is the short system message.
+		v := &vocabulary{map[string]int{}, family.Hello.Min - 1, max(0, family.ShortSystem.Min-family.Hello.Min-1)}
+		for _, probe := range probes.CountProbes() {
+			if delta, ok := family.Deltas[probe.Name]; ok {
+				v.prices[probe.User] = 1 + delta
+			}
+		}
+		all[family.Family] = v
 	}
-	return countTokens(text)
+	return all
+})
+
+func (b *Backend) vocabulary() *vocabulary {
+	return vocabularies()[cmp.Or(b.Vocabulary, defaultVocabulary)]
+}
+
+func (b *Backend) countChat(messages []string) int {
+	v := b.vocabulary()
+	count := cmp.Or(b.Overhead, v.overhead) + v.messageOverhead*(len(messages)-1)
+	for _, text := range messages {
+		count += cmp.Or(v.prices[text], countTokens(text))
+	}
+	return count
 }
 
 func countTokens(text string) (count int) {
