@@ -44,7 +44,7 @@ func Annotations(w io.Writer, r *gate.Report) error {
 			text := join(" ", affix("", strings.TrimSuffix(reason(t), "."), "."), identity(r, t), t.Next)
 			errs = append(errs, annotation{t.Name + " " + outcome(r, t.Decision), text, t.Location})
 		}
-		for _, f := range shownFindings(t) {
+		for _, f := range shownFindings(t.Checks) {
 			if f.Action == checks.Warn {
 				warnings = append(warnings, annotation{t.Name, join(" ", describe(f), sourceNote(r)), t.Location})
 			}

@@ -26,5 +26,11 @@ type Format struct {
 func Formats() []Format {
 	return []Format{
 		{"json", "write the full report as JSON to `FILE`", writeJSON, verifier(readJSON, Plain)},
+		{"junit", "write JUnit XML to `FILE`", writeJUnit, verifier(readJUnit, Plain)},
+		{"sarif", "write the problems as SARIF to `FILE`", writeSARIF, verifier(readSARIF, Plain)},
+		{"markdown", "write a Markdown summary to `FILE`", writeMarkdown, verifier(readMarkdown, markdownText)},
+		{"csv", "write a row per check and finding as CSV to `FILE`", writeCSV, verifier(readCSV, csvText)},
+		{"html", "write a self-contained page with plots to `FILE`", writeHTML, verifier(readHTML, Plain)},
+		{"watch", "write a behavior-watch status file to `FILE`", writeWatch, verifyWatch},
 	}
 }

@@ -69,7 +69,7 @@ func (s summary) admitted(targets []*gate.TargetReport) {
 		if listed < listedTargets && (warning != "" || len(targets) <= listedTargets) {
 			s.headline(t.Decision, fmt.Sprintf("%s: declared %s; claimed %s; measured %s",
 				t.Name, t.Identity.Declared.Model, claimed(t), measured(t)))
-			for _, f := range shownFindings(t) {
+			for _, f := range shownFindings(t.Checks) {
 				s.row(describe(f), margin(), label(string(f.Action), styleOf(f.Action)))
 			}
 			listed++
@@ -170,6 +170,6 @@ func (s summary) run() {
 		s.field("source", note)
 	}
 	if len(r.Targets) != 1 || r.Decision != r.Targets[0].Decision {
-		s.headline(r.Decision, fmt.Sprintf("%s (%s)", join(": ", count(len(r.Targets), "target"), tally(r)), runCost(r)))
+		s.headline(r.Decision, total(r))
 	}
 }

@@ -2,6 +2,7 @@ package reporters
 
 import (
 	"fmt"
+	"strings"
 
 	"driftgate/gate"
 )
@@ -16,7 +17,8 @@ func (s stamp) String() string {
 }
 
 // verifier makes a [Format.Verify] from a function that reads the stamps back,
-// in the report's order. spell is the format's escaping, where reading does not undo it.
+// in the report's order. spell is the part of the format's escaping that reading
+// does not undo.
 func verifier(read func([]byte) ([]stamp, error), spell func(string) string) func([]byte, *gate.Report) error {
 	return func(written []byte, r *gate.Report) error {
 		found, err := read(written)
@@ -34,4 +36,14 @@ func verifier(read func([]byte) ([]stamp, error), spell func(string) string) fun
 		}
 		return nil
 	}
+}
+
+// decisionOf reverses [outcome], for the formats that show only the word.
+func decisionOf(word string) string {
+	for _, admitted := range admittedWords() {
+		if word == admitted {
+			return string(gate.Admitted)
+		}
+	}
+	return strings.ReplaceAll(word, " ", "-")
 }

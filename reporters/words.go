@@ -22,26 +22,18 @@ const listedTargets = 20
 // outcome words a decision for the command that made it.
 func outcome(r *gate.Report, decision gate.Decision) string {
 	if decision == gate.Admitted {
-		return cmp.Or(map[string]string{
-			"approve":  "approved",
-			"collect":  "collected",
-			"identify": "measured",
-			"template": "recorded",
-		}[r.Command], string(decision))
+		return cmp.Or(admittedWords()[r.Command], string(decision))
 	}
 	return strings.ReplaceAll(string(decision), "-", " ")
 }
 
-// subject names what the run was about.
-func subject(r *gate.Report) string {
-	if len(r.Targets) == 1 {
-		return r.Targets[0].Name
-	}
-	return count(len(r.Targets), "target")
+// admittedWords holds, by command, the word for success where nothing is being admitted.
+func admittedWords() map[string]string {
+	return map[string]string{"approve": "approved", "collect": "collected", "identify": "measured", "template": "recorded"}
 }
 
-// tally counts the targets by decision.
-func tally(r *gate.Report) string {
+// total counts the targets by decision, and gives the cost of the run.
+func total(r *gate.Report) string {
 	totals := map[gate.Decision]int{}
 	for _, t := range r.Targets {
 		totals[t.Decision]++
@@ -52,7 +44,7 @@ func tally(r *gate.Report) string {
 			parts = append(parts, number(n)+" "+outcome(r, decision))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return fmt.Sprintf("%s (%s)", join(": ", count(len(r.Targets), "target"), strings.Join(parts, ", ")), runCost(r))
 }
 
 var gravestFirst = [...]gate.Decision{gate.Rejected, gate.NotScored, gate.Admitted}
@@ -86,18 +78,29 @@ func sourceNote(r *gate.Report) string {
 	}
 }
 
+// origin says what a report can be recomputed from.
+func origin(r *gate.Report) string {
+	return join(", ", join(" ", "driftgate", r.Driftgate, r.Command), string(r.Source)+" evidence",
+		r.EndedAt.UTC().Format("2006-01-02 15:04 MST"), affix("probe set ", r.ProbeSet, ""), affix("lock ", r.LockDigest, ""))
+}
+
+// needsDetail is false for the clean passes of a large fleet, which only get a row.
+func needsDetail(r *gate.Report, t *gate.TargetReport) bool {
+	return len(r.Targets) <= listedTargets || t.Decision != gate.Admitted || reason(t) != ""
+}
+
 func windowCost(w gate.WindowInfo) string {
 	return fmt.Sprintf("%s, %s, %.1f s",
 		count(w.Requests, "request"), count(w.Tokens, "token"), w.EndedAt.Sub(w.StartedAt).Seconds())
 }
 
 func runCost(r *gate.Report) string {
-	total := gate.WindowInfo{StartedAt: r.StartedAt, EndedAt: r.EndedAt}
+	sum := gate.WindowInfo{StartedAt: r.StartedAt, EndedAt: r.EndedAt}
 	for _, t := range r.Targets {
-		total.Requests += t.Window.Requests
-		total.Tokens += t.Window.Tokens
+		sum.Requests += t.Window.Requests
+		sum.Tokens += t.Window.Tokens
 	}
-	return windowCost(total)
+	return windowCost(sum)
 }
 
 func endpoint(d gate.Declared) string {
@@ -138,9 +141,9 @@ func shown(findings []gate.Finding) []gate.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f gate.Finding) bool { return f.Action == checks.Ignore })
 }
 
-func shownFindings(t *gate.TargetReport) []gate.Finding {
+func shownFindings(results []gate.CheckReport) []gate.Finding {
 	var all []gate.Finding
-	for _, c := range t.Checks {
+	for _, c := range results {
 		all = append(all, shown(c.Findings)...)
 	}
 	return all
@@ -159,7 +162,7 @@ func describe(f gate.Finding) string { return f.Rule + ": " + evidence(f) }
 
 // reason gives the gravest thing to say about a target, or nothing after a clean pass.
 func reason(t *gate.TargetReport) string {
-	findings := shownFindings(t)
+	findings := shownFindings(t.Checks)
 	first := func(action checks.Action) string {
 		if i := slices.IndexFunc(findings, func(f gate.Finding) bool { return f.Action == action }); i >= 0 {
 			return describe(findings[i])
@@ -212,6 +215,22 @@ func hopFinding(h gate.HopChange) gate.Finding {
 	return gate.Finding{Action: h.Action, Finding: checks.Finding{
 		Rule: h.Rule, Subject: h.Subject, Message: firstHop(h) + ": " + h.Message + affix(" (", values, ")"),
 	}}
+}
+
+// checksAndTrace adds to a target's checks one for each change that a trace first saw at it.
+func checksAndTrace(r *gate.Report, t *gate.TargetReport) []gate.CheckReport {
+	all := slices.Clip(t.Checks)
+	for _, h := range shownHops(r) {
+		if h.Hop == t.Name {
+			status := map[checks.Action]gate.Status{checks.Reject: gate.Failed, checks.NotScored: gate.Unscored, checks.Warn: gate.Warned}[h.Action]
+			all = append(all, gate.CheckReport{
+				// Numbered, because GitLab keeps only the first test case of a name.
+				Name: fmt.Sprint("trace ", len(all)-len(t.Checks)+1), Status: status,
+				Summary: firstHop(h), Findings: []gate.Finding{hopFinding(h)},
+			})
+		}
+	}
+	return all
 }
 
 func firstHop(h gate.HopChange) string {

@@ -1,0 +1,51 @@
+package reporters
+
+import (
+	"bytes"
+	"errors"
+	"html"
+	"html/template"
+	"io"
+	"regexp"
+	"slices"
+
+	"driftgate/gate"
+)
+
+func writeHTML(w io.Writer, r *gate.Report) error {
+	ids := map[*gate.TargetReport]int{}
+	for i, t := range allTargets(r) {
+		if needsDetail(r, t) {
+			ids[t] = i + 1
+		}
+	}
+	return renderPage(w, "report.html", template.FuncMap{
+		"outcome": func(d gate.Decision) string { return outcome(r, d) },
+		"anchor":  func(t *gate.TargetReport) int { return ids[t] },
+		"detailed": func() []*gate.TargetReport {
+			return slices.DeleteFunc(byGravity(r), func(t *gate.TargetReport) bool { return ids[t] == 0 })
+		},
+		"allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
+		"hops": shownHops, "firstHop": firstHop,
+		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": baseline,
+		"reason": reason, "windowCost": windowCost, "outage": outage,
+		"checkRows": checkRows, "evidence": evidence, "plots": targetPlots,
+		"channelName": channelName, "usability": usability, "rankings": rankings, "fit": fit,
+		"registration": registration, "grade": grade, "score": score,
+	}, r)
+}
+
+// readHTML reads the visible table of targets. Escaped text holds no "<", so a pattern is exact.
+func readHTML(written []byte) ([]stamp, error) {
+	if !bytes.HasSuffix(bytes.TrimSpace(written), []byte("</html>")) {
+		return nil, errors.New("the page is cut short")
+	}
+	row := regexp.MustCompile(`<td data-label="Target"><a[^>]*>([^<]*)</a></td>\s*` +
+		`<td data-label="Decision"><b[^>]*>([^<]*)</b></td>\s*<td data-label="Declared"><span>([^<]*)<`)
+	var stamps []stamp
+	for _, cells := range row.FindAllSubmatch(written, -1) {
+		text := func(i int) string { return html.UnescapeString(string(cells[i])) }
+		stamps = append(stamps, stamp{text(1), text(3), decisionOf(text(2))})
+	}
+	return stamps, nil
+}

@@ -1,0 +1,107 @@
+package reporters
+
+import (
+	"fmt"
+	"math"
+
+	"driftgate/checks"
+	"driftgate/gate"
+)
+
+func targetPlots(t *gate.TargetReport) []*plot {
+	var plots []*plot
+	if c := t.Behaviour; c != nil && len(c.Replies) > 0 {
+		plots = append(plots, gapPlot(c), evidencePlot(c))
+	}
+	if len(t.Counts) > 0 {
+		plots = append(plots, countPlot(t.Counts))
+	}
+	return plots
+}
+
+func replyAxis(c *checks.Comparison) axis { return linearAxis("reply", 0, float64(len(c.Replies))) }
+
+// gapPlot is logarithmic, since honest gaps and those of a swap lie decades apart.
+func gapPlot(c *checks.Comparison) *plot {
+	const floor = 0.001
+	near, far := min(c.Shifted.Tolerance, c.Foreign.Tolerance), max(c.Shifted.Tolerance, c.Foreign.Tolerance)
+	ceiling := max(3, far)
+	for _, reply := range c.Replies {
+		ceiling = max(ceiling, reply.Gap)
+	}
+	p := &plot{Title: "Each reply against the honest range", X: replyAxis(c), Y: logAxis("gap to the baseline", floor, 1.5*ceiling)}
+	p.shade(floor, near, good)
+	p.shade(near, far, doubtful)
+	p.rule(near, fmt.Sprintf("honest up to %.2g", near), good)
+	if far > near {
+		p.rule(far, fmt.Sprintf("foreign above %.2g", far), bad)
+	}
+	outside, reserved := 0, ""
+	for i, reply := range c.Replies {
+		tone := good
+		if reply.Gap > near {
+			tone = doubtful
+			outside++
+		}
+		if reply.Gap > far {
+			tone = bad
+		}
+		if reply.Reserved {
+			reserved = " Hollow dots are prompts kept back for confirmation."
+		}
+		p.mark(dot{float64(i + 1), reply.Gap, tone, reply.Reserved, fmt.Sprintf("reply %d: gap %.3g", i+1, reply.Gap)})
+	}
+	p.Caption = fmt.Sprintf("%d of %s lay outside the honest range. The median gap is %.2g; gaps under %g lie on the axis.%s",
+		outside, count(len(c.Replies), "reply"), c.MedianGap, floor, reserved)
+	return p
+}
+
+func evidencePlot(c *checks.Comparison) *plot {
+	threshold := -math.Log10(max(c.Alpha, math.SmallestNonzeroFloat64))
+	points := [][2]float64{{0, 0}}
+	low, high := 0.0, threshold+1
+	for i, reply := range c.Replies {
+		points = append(points, [2]float64{float64(i + 1), reply.Evidence})
+		low, high = min(low, reply.Evidence), max(high, reply.Evidence)
+	}
+	p := &plot{Title: "Evidence of a change, as it grew", X: replyAxis(c), Y: linearAxis("log10 of the e-value", low, high)}
+	p.shade(threshold, p.Y.max, bad)
+	p.rule(threshold, "alarm", bad)
+	p.line(points)
+	ending := "It never sounded."
+	if c.AlarmAt > 0 && c.AlarmAt < len(points) {
+		ending = fmt.Sprintf("It sounded after %s.", count(c.AlarmAt, "reply"))
+		p.mark(dot{X: float64(c.AlarmAt), Y: points[c.AlarmAt][1], Tone: bad, Tip: "alarm"})
+	}
+	p.Caption = fmt.Sprintf("An endpoint within its honest range reaches the alarm with a chance of at most %g. %s Outcome: %s.", c.Alpha, ending, c.Outcome)
+	return p
+}
+
+// countPlot draws the difference: on a diagonal, a few hidden tokens would not show.
+func countPlot(pairs []checks.CountPair) *plot {
+	longest, low, high, equal := 0, -1, 1, 0
+	for _, pair := range pairs {
+		extra := pair.Reported - pair.Expected
+		longest, low, high = max(longest, pair.Expected), min(low, extra), max(high, extra)
+	}
+	p := &plot{
+		Title: "Reported against expected input tokens",
+		X:     linearAxis("expected tokens", 0, float64(longest)),
+		Y:     linearAxis("reported minus expected", float64(low), float64(high)),
+	}
+	p.rule(0, "as expected", good)
+	for _, pair := range pairs {
+		tone := bad
+		if pair.Reported == pair.Expected {
+			tone = good
+			equal++
+		}
+		p.mark(dot{X: float64(pair.Expected), Y: float64(pair.Reported) - float64(pair.Expected), Tone: tone,
+			Tip: fmt.Sprintf("%s: expected %d, reported %d", pair.Probe, pair.Expected, pair.Reported)})
+	}
+	p.Caption = fmt.Sprintf("%d of %s counted as expected.", equal, count(len(pairs), "probe"))
+	if equal < len(pairs) {
+		p.Caption += " A level row suggests added text, a slope padding, and a scatter another vocabulary."
+	}
+	return p
+}

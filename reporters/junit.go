@@ -1,0 +1,130 @@
+package reporters
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jstemmer/go-junit-report/v2/junit"
+
+	"driftgate/gate"
+)
+
+// Suite properties that are read back.
+const (
+	modelProperty    = "declared.model"
+	decisionProperty = "decision"
+)
+
+func writeJUnit(w io.Writer, r *gate.Report) error {
+	suites := junit.Testsuites{Name: "driftgate", Time: seconds(r.StartedAt, r.EndedAt)}
+	for id, t := range allTargets(r) {
+		suites.AddSuite(targetSuite(r, t, id))
+	}
+	if len(r.Gaps) > 0 {
+		suites.AddSuite(gapSuite(r))
+	}
+	suites.Skipped = 0 // junit-10.xsd has no such attribute on the root.
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
+	}
+	return suites.WriteXML(w)
+}
+
+func targetSuite(r *gate.Report, t *gate.TargetReport, id int) junit.Testsuite {
+	suite := junit.Testsuite{Name: Plain(t.Name), ID: id, Time: seconds(t.Window.StartedAt, t.Window.EndedAt)}
+	suite.SetTimestamp(cmp.Or(t.Window.StartedAt, r.StartedAt).UTC())
+	suite.AddProperty(decisionProperty, string(t.Decision))
+	suite.AddProperty(modelProperty, Plain(t.Identity.Declared.Model))
+	suite.AddProperty("claimed", Plain(claimed(t)))
+	suite.AddProperty("measured", Plain(measured(t)))
+	suite.AddProperty("origin", Plain(origin(r)))
+	add := func(c gate.CheckReport) {
+		testcase := checkCase(t, c)
+		// GitLab shows no properties, so each case repeats the identities.
+		testcase.SystemOut.Data += "\n" + Plain(identity(r, t))
+		suite.AddTestcase(testcase)
+	}
+	results := checksAndTrace(r, t)
+	for _, c := range results {
+		add(c)
+	}
+	// A target must not look green because no check carries its decision.
+	status := map[gate.Decision]gate.Status{gate.Admitted: gate.Passed, gate.Rejected: gate.Failed, gate.NotScored: gate.Unscored}[t.Decision]
+	carried := slices.ContainsFunc(results, func(c gate.CheckReport) bool { return c.Status == status || status == gate.Passed })
+	if !carried {
+		add(gate.CheckReport{Name: "decision", Status: status, Summary: outcome(r, t.Decision)})
+	}
+	return suite
+}
+
+// gapSuite keeps a merged report with missing parts from looking green.
+func gapSuite(r *gate.Report) junit.Testsuite {
+	missing := &gate.TargetReport{Name: "missing from the report"}
+	suite := junit.Testsuite{Name: missing.Name, ID: len(r.Targets), Time: "0.000"}
+	for i, gap := range r.Gaps {
+		suite.AddTestcase(checkCase(missing, gate.CheckReport{Name: fmt.Sprint("gap ", i+1), Status: gate.Unscored, Summary: gap}))
+	}
+	return suite
+}
+
+// checkCase fills both message and body: Azure shows the one and GitLab the other.
+func checkCase(t *gate.TargetReport, c gate.CheckReport) junit.Testcase {
+	headline := cmp.Or(join(": ", string(c.Verdict), c.Summary), string(c.Status))
+	lines := []string{headline}
+	for _, f := range shown(c.Findings) {
+		lines = append(lines, string(f.Action)+" "+describe(f))
+	}
+	if down := t.Window.Outage; down != nil && c.Status == gate.Unscored && !strings.Contains(strings.Join(lines, " "), down.Message) {
+		lines = append(lines, "Outage: "+outage(down))
+	}
+	testcase := junit.Testcase{Classname: Plain(t.Name), Name: Plain(c.Name), SystemOut: &junit.Output{Data: Plain(headline)}}
+	result := &junit.Result{Message: Plain(headline), Type: Plain(cmp.Or(string(c.Verdict), string(c.Status)))}
+	switch c.Status {
+	case gate.Passed, gate.Warned:
+		testcase.SystemOut.Data = plainLines(lines)
+	case gate.Skipped:
+		result.Data, testcase.Skipped = plainLines(lines), result
+	case gate.Failed:
+		result.Data, testcase.Failure = plainLines(append(lines, affix("Next: ", t.Next, ""))), result
+	default:
+		result.Data, testcase.Error = plainLines(append(lines, affix("Next: ", t.Next, ""))), result
+	}
+	return testcase
+}
+
+// plainLines cleans a body. The library would write control bytes as malformed XML.
+func plainLines(lines []string) string {
+	cleaned := make([]string, len(lines))
+	for i, line := range lines {
+		cleaned[i] = Plain(line)
+	}
+	return join("\n", cleaned...)
+}
+
+func seconds(start, end time.Time) string {
+	return fmt.Sprintf("%.3f", max(end.Sub(start), 0).Seconds())
+}
+
+func readJUnit(written []byte) ([]stamp, error) {
+	var suites junit.Testsuites
+	if err := xml.Unmarshal(written, &suites); err != nil {
+		return nil, err
+	}
+	var stamps []stamp
+	for _, suite := range suites.Suites {
+		if suite.Properties == nil {
+			continue
+		}
+		properties := map[string]string{}
+		for _, p := range *suite.Properties {
+			properties[p.Name] = p.Value
+		}
+		stamps = append(stamps, stamp{suite.Name, properties[modelProperty], properties[decisionProperty]})
+	}
+	return stamps, nil
+}

@@ -1,0 +1,189 @@
+package reporters
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"driftgate/gate"
+)
+
+const (
+	// markdownBudget is GitHub's limit for a step summary, less room for the closing lines.
+	markdownBudget = 1<<20 - 4096
+	// claimLength bounds an endpoint's share of an overview row, so that 2,000 rows always fit.
+	claimLength    = 96
+	overviewHeader = "| Target | Decision | Declared | Claimed | Measured |\n|---|---|---|---|---|\n"
+)
+
+func writeMarkdown(w io.Writer, r *gate.Report) error {
+	var doc markdown
+	doc.line("## driftgate: %s\n", outcome(r, r.Decision))
+	doc.line("%s.\n", total(r))
+	if note := sourceNote(r); note != "" {
+		doc.line("> %s\n", note)
+	}
+	doc.list("Missing", r.Gaps)
+	doc.list("Warning", r.Warnings)
+	doc.WriteString(overviewHeader)
+	for _, t := range allTargets(r) {
+		doc.row(t.Name, outcome(r, t.Decision), t.Identity.Declared.Model, clip(Plain(claimed(t)), claimLength), clip(Plain(measured(t)), claimLength))
+	}
+	doc.line("")
+	doc.trace(r)
+	omitted := 0
+	for _, t := range byGravity(r) {
+		if !needsDetail(r, t) {
+			continue
+		}
+		before := doc.Len()
+		if omitted == 0 {
+			doc.target(r, t)
+		}
+		if omitted > 0 || doc.Len() > markdownBudget {
+			doc.Truncate(before)
+			omitted++
+		}
+	}
+	if omitted > 0 {
+		doc.line("The details of %s do not fit here. The JSON report has them.\n", count(omitted, "more target"))
+	}
+	doc.line("Made by %s.", origin(r))
+	_, err := doc.WriteTo(w)
+	return err
+}
+
+type markdown struct{ bytes.Buffer }
+
+// line writes markup with escaped values.
+// A value that may quote the endpoint must not start the line.
+func (doc *markdown) line(markup string, values ...string) {
+	escaped := make([]any, len(values))
+	for i, value := range values {
+		escaped[i] = markdownText(value)
+	}
+	fmt.Fprintf(doc, markup+"\n", escaped...)
+}
+
+func (doc *markdown) row(cells ...string) {
+	doc.line(strings.Repeat("| %s ", len(cells))+"|", cells...)
+}
+
+func (doc *markdown) table(header ...string) {
+	doc.row(header...)
+	doc.line(strings.Repeat("|---", len(header)) + "|")
+}
+
+func (doc *markdown) list(label string, items []string) {
+	for _, item := range items {
+		doc.line("- **%s:** %s", label, item)
+	}
+	if len(items) > 0 {
+		doc.line("")
+	}
+}
+
+func (doc *markdown) trace(r *gate.Report) {
+	hops := shownHops(r)
+	if len(hops) == 0 {
+		return
+	}
+	doc.table("Trace", "Action", "Change", "Before", "After")
+	for _, h := range hops {
+		doc.row(firstHop(h), string(h.Action), h.Rule+": "+h.Message, h.Before, h.After)
+	}
+	doc.line("")
+}
+
+func (doc *markdown) target(r *gate.Report, t *gate.TargetReport) {
+	doc.line("### %s: %s\n", t.Name, outcome(r, t.Decision))
+	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
+	if t.Baseline != nil {
+		doc.line("- **Baseline:** %s", baseline(t.Baseline))
+	}
+	if t.Window.Outage != nil {
+		doc.line("- **Outage:** %s", outage(t.Window.Outage))
+	}
+	rows := checkRows(t)
+	for _, f := range shownFindings(rows) {
+		doc.line("- **%s** %s", string(f.Action), describe(f))
+	}
+	if t.Next != "" {
+		doc.line("- **Next:** %s", t.Next)
+	}
+	doc.line("")
+	if len(rows) > 0 {
+		doc.table("Check", "Status", "Verdict", "Summary")
+		for _, c := range rows {
+			doc.row(c.Name, string(c.Status), string(c.Verdict), c.Summary)
+		}
+		doc.line("")
+	}
+	doc.measurements(t)
+}
+
+func (doc *markdown) measurements(t *gate.TargetReport) {
+	start := doc.Len()
+	for _, route := range notableRoutes(t) {
+		doc.line("- **Route** %s", describeRoute(route))
+	}
+	for _, u := range t.Enrolment {
+		doc.line("- **Channel** %s: %s", channelName(u.Channel), join(": ", usability(u), u.Reason))
+	}
+	for _, ranked := range rankings(t) {
+		doc.line("- **Best %s:** %s", string(ranked.Kind), ranked.Answer)
+		for _, c := range ranked.Best {
+			doc.line("  - %s: %s", fit(c), join(": ", c.Name, c.Detail))
+		}
+	}
+	if t.Scorecard != nil {
+		doc.line("- **Scorecard:** %s", grade(t.Scorecard))
+		for _, d := range t.Scorecard.Dimensions {
+			doc.line("  - %s: %s", score(d.Score), d.Name+affix(" (", shortfalls(d), ")"))
+		}
+	}
+	for _, caveat := range t.Caveats {
+		doc.line("- **Caveat:** %s", caveat)
+	}
+	if doc.Len() > start {
+		doc.line("")
+	}
+}
+
+// markdownText puts each word that could be markup in a code span. Backslashes
+// would not do: forges find links, mentions and emoji after unescaping. The two
+// characters that can break out of a span are replaced with look-alikes.
+func markdownText(text string) string {
+	words := strings.Fields(strings.NewReplacer("`", "'", "|", "¦").Replace(Plain(text)))
+	for i, word := range words {
+		core := strings.TrimRight(word, ".,:;)")
+		if strings.ContainsFunc(core, isMarkup) || strings.Contains(strings.ToLower(word), "www.") {
+			inner := strings.TrimLeft(core, "(")
+			words[i] = core[:len(core)-len(inner)] + "`" + inner + "`" + word[len(core):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func isMarkup(r rune) bool {
+	return r < unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`.,;'"()/%+-=?`, r)
+}
+
+func readMarkdown(written []byte) ([]stamp, error) {
+	_, table, found := strings.Cut(string(written), "\n"+overviewHeader)
+	if !found {
+		return nil, errors.New("the table of targets is missing")
+	}
+	var stamps []stamp
+	for line := range strings.Lines(table) {
+		cells := strings.Split(line, "|")
+		if len(cells) < 5 {
+			break
+		}
+		stamps = append(stamps, stamp{strings.TrimSpace(cells[1]), strings.TrimSpace(cells[3]), decisionOf(strings.TrimSpace(cells[2]))})
+	}
+	return stamps, nil
+}

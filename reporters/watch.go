@@ -1,0 +1,143 @@
+package reporters
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"driftgate/checks"
+	"driftgate/gate"
+)
+
+// watchFile is the status file that driftmon's badge readers take.
+type watchFile struct {
+	Version   int            `json:"version"`
+	Kind      string         `json:"kind"`
+	Level     string         `json:"level"`
+	Verdict   checks.Verdict `json:"verdict"`
+	UpdatedAt int64          `json:"updatedAt"`
+	Message   string         `json:"message"`
+	Subject   watchSubject   `json:"subject"`
+	Window    string         `json:"window"`
+	Signals   []watchSignal  `json:"signals"`
+	Caveats   []string       `json:"caveats"`
+}
+
+type watchSubject struct {
+	Provider   string          `json:"provider"`
+	Model      string          `json:"model"`
+	Checkpoint watchCheckpoint `json:"checkpoint"`
+}
+
+type watchCheckpoint struct {
+	Name        string `json:"name"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+type watchSignal struct {
+	Channel  checks.Channel  `json:"channel"`
+	Verdict  checks.Movement `json:"verdict"`
+	Observed string          `json:"observed"`
+	Expected string          `json:"expected"`
+	Detail   string          `json:"detail"`
+}
+
+type watchLevel struct {
+	verdict checks.Verdict
+	level   string
+}
+
+// watchLevels runs from the mildest verdict to the gravest.
+var watchLevels = [...]watchLevel{
+	{checks.Stable, "ok"},
+	{checks.InfraChange, "info"},
+	{checks.Insufficient, "warn"},
+	{checks.ConfigChange, "warn"},
+	{checks.GrayCandidate, "warn"},
+	{checks.CheckpointChange, "critical"},
+}
+
+func gravity(verdict checks.Verdict) int {
+	return slices.IndexFunc(watchLevels[:], func(l watchLevel) bool { return l.verdict == verdict })
+}
+
+// templateVerdict is insufficient unless the template check ran and either settled or saw a change.
+func templateVerdict(t *gate.TargetReport) (checks.Verdict, string) {
+	for _, c := range t.Checks {
+		if c.Name != "template" {
+			continue
+		}
+		open := c.Status == gate.Unscored && gravity(c.Verdict) < gravity(checks.Insufficient)
+		if open || c.Status == gate.Skipped || gravity(c.Verdict) < 0 {
+			return checks.Insufficient, c.Summary
+		}
+		return c.Verdict, c.Summary
+	}
+	return checks.Insufficient, "the template check did not run"
+}
+
+func writeWatch(w io.Writer, r *gate.Report) error { return encodeJSON(w, watchStatus(r)) }
+
+func watchStatus(r *gate.Report) watchFile {
+	file := watchFile{
+		Version: 1, Kind: "behavior-watch", Verdict: checks.Insufficient, UpdatedAt: r.EndedAt.UnixMilli(),
+		Message: "no target was checked", Signals: []watchSignal{},
+	}
+	var caveats []string
+	if len(r.Targets) > 0 {
+		t := slices.MaxFunc(byGravity(r), func(a, b *gate.TargetReport) int {
+			first, _ := templateVerdict(a)
+			second, _ := templateVerdict(b)
+			return cmp.Compare(gravity(first), gravity(second))
+		})
+		file.describe(r, t)
+		caveats = t.Caveats
+	}
+	if len(r.Gaps) > 0 && gravity(file.Verdict) < gravity(checks.Insufficient) {
+		file.Verdict, file.Message = checks.Insufficient, Plain(r.Gaps[0])
+	}
+	file.Level = watchLevels[gravity(file.Verdict)].level
+	// The format has one subject and no field for a decision, so the caveats carry every target's.
+	file.Caveats = []string{}
+	for _, t := range allTargets(r) {
+		file.Caveats = append(file.Caveats, Plain(fmt.Sprintf("%s: %s. %s", t.Name, t.Decision, identity(r, t))))
+	}
+	for _, caveat := range slices.Concat(r.Gaps, caveats) {
+		file.Caveats = append(file.Caveats, Plain(caveat))
+	}
+	return file
+}
+
+func (file *watchFile) describe(r *gate.Report, t *gate.TargetReport) {
+	verdict, summary := templateVerdict(t)
+	file.Verdict, file.Window = verdict, Plain(t.Window.ID)
+	file.Message = Plain(join(": ", t.Name+" "+outcome(r, t.Decision), summary))
+	file.Subject = watchSubject{Provider: Plain(t.Identity.Declared.Host), Model: Plain(t.Identity.Declared.Model)}
+	if b := t.Baseline; b != nil {
+		file.Subject.Checkpoint = watchCheckpoint{Plain(b.Checkpoint), Plain(strings.Join(b.Fingerprints, ","))}
+	}
+	for _, s := range t.Signals {
+		file.Signals = append(file.Signals, watchSignal{s.Channel, s.Movement, Plain(s.Observed), Plain(s.Expected), Plain(s.Detail)})
+	}
+}
+
+func verifyWatch(written []byte, r *gate.Report) error {
+	var file watchFile
+	if err := json.Unmarshal(written, &file); err != nil {
+		return fmt.Errorf("the report cannot be read back: %w", err)
+	}
+	if want := watchStatus(r); file.Subject != want.Subject || file.Verdict != want.Verdict || file.Level != want.Level {
+		return fmt.Errorf("the report says %q is %q (%q), but should say %q is %q (%q)",
+			file.Subject.Model, file.Verdict, file.Level, want.Subject.Model, want.Verdict, want.Level)
+	}
+	for i, t := range allTargets(r) {
+		want := Plain(fmt.Sprintf("%s: %s. Declared %s;", t.Name, t.Decision, declared(t)))
+		if i >= len(file.Caveats) || !strings.HasPrefix(file.Caveats[i], want) {
+			return fmt.Errorf("the report does not say %q", want)
+		}
+	}
+	return nil
+}
