@@ -44,11 +44,12 @@ func (s summary) field(name, text string, columns ...column) {
 	s.row(text, append([]column{margin(), label(name, dim)}, columns...)...)
 }
 
-// fleet ends with the gravest targets, which are then still on screen.
+// fleet ends with the gravest targets, which are then still on screen. After
+// identify the details are the answer, so every target has them.
 func (s summary) fleet() {
 	var admitted, others []*gate.TargetReport
 	for _, t := range byGravity(s.report) {
-		if t.Decision == gate.Admitted {
+		if t.Decision == gate.Admitted && s.report.Command != "identify" {
 			admitted = append(admitted, t)
 		} else {
 			others = append(others, t)
@@ -69,6 +70,9 @@ func (s summary) admitted(targets []*gate.TargetReport) {
 		if listed < listedTargets && (warning != "" || len(targets) <= listedTargets) {
 			s.headline(t.Decision, fmt.Sprintf("%s: declared %s; claimed %s; measured %s",
 				t.Name, t.Identity.Declared.Model, claimed(t), measured(t)))
+			if t.Scorecard != nil {
+				s.field("scorecard", grade(t.Scorecard))
+			}
 			for _, f := range shownFindings(t.Checks) {
 				s.row(describe(f), margin(), label(string(f.Action), styleOf(f.Action)))
 			}

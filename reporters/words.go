@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -81,7 +82,7 @@ func sourceNote(r *gate.Report) string {
 // origin says what a report can be recomputed from.
 func origin(r *gate.Report) string {
 	return join(", ", join(" ", "driftgate", r.Driftgate, r.Command), string(r.Source)+" evidence",
-		r.EndedAt.UTC().Format("2006-01-02 15:04 MST"), affix("probe set ", r.ProbeSet, ""), affix("lock ", r.LockDigest, ""))
+		r.EndedAt.UTC().Format(time.RFC3339), affix("probe set ", r.ProbeSet, ""), affix("lock ", r.LockDigest, ""))
 }
 
 // needsDetail is false for the clean passes of a large fleet, which only get a row.
@@ -127,7 +128,7 @@ func identity(r *gate.Report, t *gate.TargetReport) string {
 }
 
 func baseline(b *gate.BaselineInfo) string {
-	text := fmt.Sprintf("%s, recorded %s over %s", b.Checkpoint, b.ApprovedAt.UTC().Format("2006-01-02"), count(b.Windows, "window"))
+	text := fmt.Sprintf("%s, recorded %s over %s", b.Checkpoint, b.ApprovedAt.UTC().Format(time.DateOnly), count(b.Windows, "window"))
 	if b.Provisional {
 		text += ", provisional"
 	}
