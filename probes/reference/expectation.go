@@ -13,6 +13,9 @@ type Range struct {
 // Contains reports whether count lies in the range, ends included.
 func (r Range) Contains(count int) bool { return r.Min <= count && count <= r.Max }
 
+// including returns the smallest range that holds r and count.
+func (r Range) including(count int) Range { return Range{min(r.Min, count), max(r.Max, count)} }
+
 // Expectation is what an honest endpoint may report for the count probes.
 type Expectation struct {
 	// Family is a display name, such as "o200k" or "Qwen 3".

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/moby/sys/atomicwriter"
@@ -39,7 +41,7 @@ type Reference struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
 	Origin  Origin `json:"origin"`
-	// Source is the Hugging Face model name, or the folder's name without its path.
+	// Source is the Hugging Face model name, or the folder as it was given.
 	Source string `json:"source"`
 	// Revision is the revision that was asked for, and Commit what the hub resolved it to.
 	Revision string `json:"revision,omitempty"`
@@ -49,47 +51,66 @@ type Reference struct {
 	// Files maps each file that was read to its SHA-256.
 	Files    map[string]string `json:"files"`
 	ProbeSet string            `json:"probe_set"`
-	// Counts holds each probe's whole input count.
+	// Counts holds each probe's whole input count, with the template's defaults and a pinned date.
 	Counts map[string]int `json:"counts"`
-	// TextOnly marks a source without a chat template: Counts leave out the chat overhead.
-	TextOnly bool `json:"text_only,omitempty"`
-	// EmbedsDate marks a template that prints the date. Counts then hold for
-	// one pinned day, and DateShift is how far other days move them.
-	EmbedsDate bool  `json:"embeds_date"`
-	DateShift  Range `json:"date_shift,omitzero"`
+	// Hello and ShortSystem bound those two counts over every date and caveat.
+	Hello       Range    `json:"hello"`
+	ShortSystem Range    `json:"short_system"`
+	EmbedsDate  bool     `json:"embeds_date"`
+	Caveats     []Caveat `json:"caveats,omitempty"`
 }
 
-// maxUnknownOverhead bounds the chat overhead where no template is known. The
-// wordiest default template in the catalogue, gpt-oss's, adds 67 tokens to
-// Hello and 72 to ShortSystem.
-const maxUnknownOverhead = 80
+// Caveat is a reason, other than the date, why honest servers may differ from Counts.
+type Caveat string
+
+// The caveats that Build detects.
+const (
+	NoTemplate     Caveat = "no-template"
+	NoSystemRole   Caveat = "no-system-role"
+	ThinkingSwitch Caveat = "thinking-switch"
+	OptionalBOS    Caveat = "optional-bos"
+)
+
+func (c Caveat) explanation() string {
+	return map[Caveat]string{
+		NoTemplate:     "the source has no chat template, so the chat overhead is unknown",
+		NoSystemRole:   "the chat template refuses system messages, which servers work around in different ways",
+		ThinkingSwitch: "the chat template changes when thinking is switched on or off",
+		OptionalBOS:    "the chat template writes no BOS token, which some servers add",
+	}[c]
+}
+
+// Notes says, one sentence each, why r allows a range of counts. It is empty if r is exact.
+func (r Reference) Notes() []string {
+	var notes []string
+	if r.EmbedsDate {
+		notes = append(notes, "the chat template embeds the date, so counts can move at midnight")
+	}
+	for _, caveat := range r.Caveats {
+		notes = append(notes, caveat.explanation())
+	}
+	return notes
+}
 
 // Expectation returns what an endpoint that serves this model must report.
 func (r Reference) Expectation() Expectation {
-	slack := r.DateShift
-	if r.TextOnly {
-		slack = Range{0, maxUnknownOverhead}
-	}
-	around := func(probe string) Range {
-		return Range{r.Counts[probe] + slack.Min, r.Counts[probe] + slack.Max}
-	}
 	expected := Expectation{
-		Family:     r.Name,
-		Source:     r.Source,
-		Deltas:     map[string]int{},
-		Hello:      around(probes.Hello),
-		EmbedsDate: r.EmbedsDate,
+		Family:      r.Name,
+		Source:      r.Source,
+		Deltas:      map[string]int{},
+		Hello:       r.Hello,
+		ShortSystem: r.ShortSystem,
+		EmbedsDate:  r.EmbedsDate,
 	}
-	if r.Revision != "" {
-		expected.Source += "@" + r.Revision
+	if revision := cmp.Or(r.Commit, r.Revision); revision != "" {
+		expected.Source += "@" + revision
 	}
-	expected.ShortSystem = around(probes.ShortSystem)
 	for _, probe := range probes.CountProbes() {
 		if probe.Separates {
 			expected.Deltas[probe.Name] = r.Counts[probe.Name] - r.Counts[probes.Hello]
 		}
 	}
-	if !r.TextOnly && !r.EmbedsDate {
+	if len(r.Notes()) == 0 {
 		expected.Exact = maps.Clone(r.Counts)
 	}
 	return expected
@@ -133,13 +154,16 @@ func parse(data []byte) (Reference, error) {
 		return Reference{}, fmt.Errorf("damaged (version, name, origin, files and probe_set are required); %s", rebuild)
 	case r.ProbeSet != probes.SetHash():
 		return Reference{}, fmt.Errorf("made for probe set %q, not %q; %s", r.ProbeSet, probes.SetHash(), rebuild)
-	case !r.DateShift.Contains(0):
-		return Reference{}, fmt.Errorf("damaged (date_shift excludes its own counts); %s", rebuild)
+	case slices.ContainsFunc(r.Caveats, func(c Caveat) bool { return c.explanation() == "" }):
+		return Reference{}, fmt.Errorf("damaged (unknown caveat in %q); %s", r.Caveats, rebuild)
 	}
 	for _, probe := range probes.CountProbes() {
 		if r.Counts[probe.Name] <= 0 {
 			return Reference{}, fmt.Errorf("damaged (no count for probe %q); %s", probe.Name, rebuild)
 		}
+	}
+	if !r.Hello.Contains(r.Counts[probes.Hello]) || !r.ShortSystem.Contains(r.Counts[probes.ShortSystem]) {
+		return Reference{}, fmt.Errorf("damaged (its ranges exclude its own counts); %s", rebuild)
 	}
 	return r, nil
 }
@@ -159,7 +183,7 @@ func Save(path string, r Reference) (written string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if isFolder(path) {
 		return "", fmt.Errorf("%s is a folder; name a file for the reference", path)
 	}
 	switch existing, err := Load(path); {
@@ -168,6 +192,9 @@ func Save(path string, r Reference) (written string, err error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		extension := filepath.Ext(path)
 		path = strings.TrimSuffix(path, extension) + ".candidate" + extension
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return "", fmt.Errorf("cannot write the reference: %w", err)
 	}
 	if err := atomicwriter.WriteFile(path, append(data, '\n'), 0o644); err != nil {
 		return "", fmt.Errorf("cannot write the reference: %w", err)
