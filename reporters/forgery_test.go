@@ -24,17 +24,28 @@ import (
 	"driftgate/gate"
 )
 
-func hostileText() *rapid.Generator[string] {
-	pieces := rapid.SampledFrom([]string{
+// forAnyText checks a property on each known trick alone, then on random mixtures of them.
+func forAnyText(t *testing.T, property func(t require.TestingT, text string)) {
+	tricks := []string{
 		"\n", "\r", "\t", " ", "\u0085", "\u2028", "\u00a0", "\x00", "\x1b[2J", "\u009b", "\u202e", "\xff", "\uffff",
 		":", "::", "::error::x", "#", "##[", "##vso[", "[", "section_start:1:x", "[[ATTACHMENT|/x]]", "%0A",
-		"=1+1", "+", "-", "@x", ";", ",", `"`, "'", "`", "```", "|", `\`, "*x*", "_x_", "~~x~~", "# ", "1. ", "> ", "(", ")",
+		"=1+1", "x;=1+1", `;" =1`, "+", "-", "@x", ";", ",", `"`, "'", "`", "```", "|", `\`, "*x*", "_x_", "~~x~~", "# ", "1. ", "> ", "(", ")",
 		"![x](//example.com)", "https://example.com", "www.example.com", "a@example.com", "&lt;",
-		"<script>", "</td>", "<!--", "]]>", "</svg>", strings.Repeat("x", 70),
+		"<script>", "</td>", "<!--", "]]>", "</svg>", strings.Repeat("x", 90) + " ::error::x",
+	}
+	check := func(t require.TestingT, text string) {
+		if strings.TrimSpace(text) == "" {
+			text += "x" // A blank field leaves its markup out, which is no forgery.
+		}
+		property(t, text)
+	}
+	for _, trick := range tricks {
+		check(t, trick)
+	}
+	piece := rapid.OneOf(rapid.SampledFrom(tricks), rapid.StringN(0, 3, -1))
+	rapid.Check(t, func(t *rapid.T) {
+		check(t, strings.Join(rapid.SliceOfN(piece, 2, 8).Draw(t, "pieces"), ""))
 	})
-	return rapid.Custom(func(t *rapid.T) string {
-		return strings.Join(rapid.SliceOfN(rapid.OneOf(pieces, pieces, rapid.StringN(0, 3, -1)), 1, 8).Draw(t, "pieces"), "")
-	}).Filter(func(text string) bool { return strings.TrimSpace(text) != "" })
 }
 
 // saying returns the fullest sample with text in every free-text field, those added later too.
@@ -84,8 +95,8 @@ func TestPlain(t *testing.T) {
 	} {
 		assert.Equal(t, want, Plain(text))
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		cleaned := Plain(hostileText().Draw(t, "text"))
+	forAnyText(t, func(t require.TestingT, text string) {
+		cleaned := Plain(text)
 		requireInert(t, cleaned)
 		require.NotContains(t, cleaned, "\n")
 		require.Equal(t, cleaned, Plain(cleaned))
@@ -95,8 +106,8 @@ func TestPlain(t *testing.T) {
 func TestTextForgesNoWorkflowCommand(t *testing.T) {
 	command := regexp.MustCompile(`^::(error|warning) (file=[^:,]*,line=\d+,)?title=[^:,]*::(.*)\n$`)
 	lines := strings.Count(render(t, "annotations", saying("x")), "\n")
-	rapid.Check(t, func(t *rapid.T) {
-		r := saying(hostileText().Draw(t, "text"))
+	forAnyText(t, func(t require.TestingT, text string) {
+		r := saying(text)
 		requireInert(t, render(t, "terminal", r))
 		annotations := render(t, "annotations", r)
 		require.Equal(t, lines, strings.Count(annotations, "\n"))
@@ -109,8 +120,8 @@ func TestTextForgesNoWorkflowCommand(t *testing.T) {
 }
 
 func TestJSONIsExactAndInert(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := strings.ToValidUTF8(hostileText().Draw(t, "text"), "?")
+	forAnyText(t, func(t require.TestingT, text string) {
+		text = strings.ToValidUTF8(text, "?")
 		out := render(t, "json", saying(text))
 		require.NotRegexp(t, `##|[\x7f-\x9f\x{202e}]`, out)
 		var back gate.Report
@@ -121,8 +132,8 @@ func TestJSONIsExactAndInert(t *testing.T) {
 
 func TestTextForgesNoFormula(t *testing.T) {
 	formula := regexp.MustCompile(`(^|;)[\s"]*[-=+@]`)
-	rapid.Check(t, func(t *rapid.T) {
-		rows, err := csv.NewReader(strings.NewReader(render(t, "csv", saying(hostileText().Draw(t, "text"))))).ReadAll()
+	forAnyText(t, func(t require.TestingT, text string) {
+		rows, err := csv.NewReader(strings.NewReader(render(t, "csv", saying(text)))).ReadAll()
 		require.NoError(t, err)
 		for _, row := range rows {
 			for _, cell := range row {
@@ -180,24 +191,24 @@ func TestTextForgesNoMarkup(t *testing.T) {
 	} {
 		t.Run(format, func(t *testing.T) {
 			want := shape(t, render(t, format, saying("harmless")))
-			rapid.Check(t, func(t *rapid.T) {
-				require.Equal(t, want, shape(t, render(t, format, saying(hostileText().Draw(t, "text")))))
+			forAnyText(t, func(t require.TestingT, text string) {
+				require.Equal(t, want, shape(t, render(t, format, saying(text))))
 			})
 		})
 	}
 }
 
 func TestTextForgesNoSARIFLink(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		for _, result := range runsOf(t, saying(hostileText().Draw(t, "text")))[0].Results {
+	forAnyText(t, func(t require.TestingT, text string) {
+		for _, result := range runsOf(t, saying(text))[0].Results {
 			require.NotRegexp(t, `(^|[^\\])(\\\\)*\[`, *result.Message.Text)
 		}
 	})
 }
 
 func TestAnyTextVerifies(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r := saying(hostileText().Draw(t, "text"))
+	forAnyText(t, func(t require.TestingT, text string) {
+		r := saying(text)
 		for _, format := range Formats() {
 			require.NoError(t, format.Verify([]byte(render(t, format.Name, r)), r), format.Name)
 		}

@@ -3,6 +3,7 @@ package reporters
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,6 +82,7 @@ func TestMarkdownFitsAStepSummary(t *testing.T) {
 		target.Identity.Claimed.Labels = []string{strings.Repeat("* ", 100)}
 		return target
 	})
+	r.Warnings = slices.Repeat([]string{strings.Repeat("long ", 100)}, 2000)
 	out := render(t, "markdown", r)
 	assert.Less(t, len(out), 1<<20)
 	assert.Contains(t, out, "more targets do not fit here")

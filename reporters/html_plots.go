@@ -66,7 +66,7 @@ func evidencePlot(c *checks.Comparison) *plot {
 	}
 	p := &plot{Title: "Evidence of a change, as it grew", X: replyAxis(c), Y: linearAxis("log10 of the e-value", low, high)}
 	p.shade(threshold, p.Y.max, bad)
-	p.rule(threshold, "alarm", bad)
+	p.rule(threshold, fmt.Sprintf("alarm at %.3g", threshold), bad)
 	p.line(points)
 	ending := "It never sounded."
 	if c.AlarmAt > 0 && c.AlarmAt < len(points) {

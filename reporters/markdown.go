@@ -78,8 +78,12 @@ func (doc *markdown) table(header ...string) {
 }
 
 func (doc *markdown) list(label string, items []string) {
-	for _, item := range items {
+	const listed = 20
+	for _, item := range items[:min(len(items), listed)] {
 		doc.line("- **%s:** %s", label, item)
+	}
+	if len(items) > listed {
+		doc.line("- And %s more, in the JSON report.", number(len(items)-listed))
 	}
 	if len(items) > 0 {
 		doc.line("")
@@ -128,7 +132,7 @@ func (doc *markdown) target(r *gate.Report, t *gate.TargetReport) {
 func (doc *markdown) measurements(t *gate.TargetReport) {
 	start := doc.Len()
 	for _, route := range notableRoutes(t) {
-		doc.line("- **Route** %s", describeRoute(route))
+		doc.line("- **Route** %s", describeRoute(t, route))
 	}
 	for _, u := range t.Enrolment {
 		doc.line("- **Channel** %s: %s", channelName(u.Channel), join(": ", usability(u), u.Reason))
@@ -157,7 +161,7 @@ func (doc *markdown) measurements(t *gate.TargetReport) {
 // would not do: forges find links, mentions and emoji after unescaping. The two
 // characters that can break out of a span are replaced with look-alikes.
 func markdownText(text string) string {
-	words := strings.Fields(strings.NewReplacer("`", "'", "|", "¦").Replace(Plain(text)))
+	words := strings.Fields(strings.ReplaceAll(strings.ReplaceAll(Plain(text), "`", "'"), "|", "¦"))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;)")
 		if strings.ContainsFunc(core, isMarkup) || strings.Contains(strings.ToLower(word), "www.") {

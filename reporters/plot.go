@@ -104,7 +104,7 @@ func (p *plot) shade(low, high float64, tone tone) {
 	p.Bands = append(p.Bands, band{p.y(high), math.Round(10*(p.y(low)-p.y(high))) / 10, tone})
 }
 
-// rule draws a labelled horizontal line.
+// rule draws a horizontal line. Its label goes in the legend, where no dot can cover it.
 func (p *plot) rule(y float64, label string, tone tone) {
 	p.Levels = append(p.Levels, level{p.y(y), label, tone})
 }

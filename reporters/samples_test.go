@@ -95,7 +95,7 @@ func rejectedTarget(name string) gate.TargetReport {
 	waived.Subject, waived.Waiver = "model", "renamed upstream, until 2026-04-01"
 	t.Checks = []gate.CheckReport{
 		{Name: "judge", Status: gate.Failed, Verdict: checks.DriftConfirmed, Summary: "behaviour left the honest range", Findings: []gate.Finding{
-			finding(checks.Reject, "drift-confirmed", "16 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree"),
+			finding(checks.Reject, "drift-confirmed", "15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree"),
 		}},
 		{Name: "template", Status: gate.Failed, Verdict: checks.GrayCandidate, Summary: "same fingerprint, other behaviour", Findings: []gate.Finding{
 			counts, finding(checks.Ignore, "infra-change", "IGNORED BY POLICY"),
@@ -108,7 +108,7 @@ func rejectedTarget(name string) gate.TargetReport {
 	t.Behaviour, t.Counts = sampleComparison(16, 0.31, 0.62), sampleCounts(17)
 	t.Behaviour.Outcome, t.Behaviour.AlarmAt = checks.Confirmed, 7
 	t.Routes = []checks.RouteTally{
-		{Route: "east", Replies: 10, Tells: 10, Registered: new(true)},
+		{Route: "east", Replies: 10, Tells: 9, Registered: new(true)},
 		{Route: "spare", Replies: 6, Tells: 6, New: true, Registered: new(false)},
 	}
 	t.Next = "Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock."

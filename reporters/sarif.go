@@ -29,6 +29,7 @@ type sarifTarget struct {
 	Name     string        `json:"name"`
 	Decision gate.Decision `json:"decision"`
 	Identity gate.Identity `json:"identity"`
+	Reason   string        `json:"reason,omitempty"`
 }
 
 func writeSARIF(w io.Writer, r *gate.Report) error {
@@ -37,8 +38,8 @@ func writeSARIF(w io.Writer, r *gate.Report) error {
 		return err
 	}
 	targets := make([]sarifTarget, len(r.Targets))
-	for i, t := range r.Targets {
-		targets[i] = sarifTarget{t.Name, t.Decision, t.Identity}
+	for i, t := range allTargets(r) {
+		targets[i] = sarifTarget{t.Name, t.Decision, t.Identity, Plain(reason(t))}
 	}
 	log.Properties = sarif.Properties{"decision": r.Decision, "source": r.Source, "origin": origin(r), "targets": targets}
 	for _, planned := range planRuns(r) {

@@ -137,7 +137,7 @@ func (s summary) measurements(t *gate.TargetReport) {
 		s.blank()
 	}
 	for _, route := range routes {
-		s.field("route", describeRoute(route))
+		s.field("route", describeRoute(t, route))
 	}
 	for _, u := range t.Enrolment {
 		s.field("channel", join(": ", usability(u), u.Reason), column{text: channelName(u.Channel), width: nameWidth})

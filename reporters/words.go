@@ -301,13 +301,15 @@ func registration(route checks.RouteTally) string {
 	}
 }
 
-func describeRoute(route checks.RouteTally) string {
-	var novelty string
+func describeRoute(t *gate.TargetReport, route checks.RouteTally) string {
+	var tells, novelty string
+	if t.Behaviour != nil {
+		tells = number(route.Tells) + " outside the honest range"
+	}
 	if route.New {
 		novelty = "new"
 	}
-	return route.Route + ": " + join(", ", count(route.Replies, "reply"),
-		number(route.Tells)+" outside the honest range", novelty, registration(route))
+	return route.Route + ": " + join(", ", count(route.Replies, "reply"), tells, novelty, registration(route))
 }
 
 // notableRoutes is empty for one known route, which a summary need not mention.

@@ -10,7 +10,7 @@
 		</properties>
 		<testcase name="judge" classname="chat">
 			<failure message="drift-confirmed: behaviour left the honest range" type="drift-confirmed"><![CDATA[drift-confirmed: behaviour left the honest range
-reject drift-confirmed: 16 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
+reject drift-confirmed: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
 			<system-out><![CDATA[drift-confirmed: behaviour left the honest range
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved.]]></system-out>
