@@ -63,6 +63,8 @@ type Result struct {
 	// Wants lists the probes that the check needs next. A check that still wants
 	// some when the window closes has not passed.
 	Wants []probes.ID
+	// Urgent marks wants that explain a rejection, and so are sent even after one.
+	Urgent bool
 }
 
 // Channel is one kind of measurement.

@@ -32,7 +32,8 @@ const (
 	MalformedID ID = "wire/malformed"
 	// CacheID repeats a prefix long enough for every provider's prompt cache.
 	CacheID ID = "wire/cache"
-	learnID ID = "wire/learn"
+	// LearnID is sent in one dialect after another, to find the best.
+	LearnID ID = "wire/learn"
 )
 
 // Kind returns the probe's family.

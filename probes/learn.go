@@ -51,7 +51,7 @@ func (l *learner) try(dialect Dialect) Observation {
 	var o Observation
 	for range rounds {
 		l.use(dialect)
-		o = l.client.send(l.ctx, learnID)
+		o = l.client.send(l.ctx, LearnID)
 		l.sent = append(l.sent, o)
 		if o.OK() || o.Failure.Cause == CauseRefused {
 			return o

@@ -11,7 +11,7 @@ import (
 
 // gatewayRouteHeaders name the upstream in the replies of common gateways.
 var gatewayRouteHeaders = []string{
-	"x-litellm-model-id", "x-portkey-last-used-option-index", "cf-aig-step", "x-ms-region", "x-endpoint-id",
+	"x-litellm-model-id", "x-portkey-last-used-option-index", "cf-aig-step", "x-ms-region", "x-opencode-endpoint-id",
 }
 
 // cacheStatusHeaders say "HIT" when a gateway replayed a stored reply.

@@ -129,7 +129,7 @@ func wireProbe(id ID, window string) (Probe, error) {
 			words[i] = pick(random, frozen().Nouns)
 		}
 		return Probe{System: strings.Join(words, " "), User: "Hello", Cap: 1, CachePrefix: true}, nil
-	case learnID:
+	case LearnID:
 		return Probe{User: phrase(random), Cap: 8, Logprobs: true}, nil
 	default:
 		return Probe{}, fmt.Errorf("unknown probe %q", id)

@@ -20,7 +20,7 @@ const (
 
 // send turns one probe into one observation, through any retries.
 func (c *Client) send(ctx context.Context, id ID) Observation {
-	o := Observation{Probe: id, At: time.Now().UTC().Truncate(time.Millisecond)}
+	o := Observation{Probe: id}
 	probe, err := build(id, c.window)
 	if err != nil {
 		o.Failure = &Failure{Cause: CauseCrash, Message: err.Error()}
@@ -77,6 +77,7 @@ func (c *Client) try(ctx context.Context, o *Observation, r request) *setback {
 	defer c.limits.Host.Release(1)
 
 	o.Attempts++
+	o.At = time.Now().UTC().Truncate(time.Millisecond)
 	x, problem := c.attempt(ctx, r)
 	if problem == nil {
 		c.observe(o, r, x)

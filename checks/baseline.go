@@ -1,0 +1,65 @@
+package checks
+
+import (
+	"crypto/md5"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"driftgate/probes"
+)
+
+// Baseline is what approval saw of a backend. The readable parts come first, so
+// that a lock's diff shows a reviewer what changed.
+type Baseline struct {
+	ProbeSet     string     `json:"probe_set"`
+	API          probes.API `json:"api"`
+	Windows      int        `json:"windows"`
+	Labels       []string   `json:"labels,omitempty"`
+	Fingerprints []string   `json:"fingerprints,omitempty"`
+	Vocabulary   string     `json:"vocabulary,omitempty"`
+	// Counts holds each count probe's input tokens.
+	Counts map[string]int `json:"counts,omitempty"`
+	// CountOffsets are the differences seen between replies to one probe, as
+	// between routes with different chat templates.
+	CountOffsets []int `json:"count_offsets,omitempty"`
+	// Quirks are the protocol rules that the backend broke from the start.
+	Quirks       []string   `json:"quirks,omitempty"`
+	Output       OutputBill `json:"output"`
+	FirstTokenMS float64    `json:"first_token_ms"`
+	// SamplingVaries and ReusesIDs say which signs of a response cache can be trusted.
+	SamplingVaries bool `json:"sampling_varies,omitempty"`
+	ReusesIDs      bool `json:"reuses_ids,omitempty"`
+	// CachesPrompts and Repeats are measured by the full suite alone. Repeats
+	// says of each steady glitch probe whether the model repeats it.
+	CachesPrompts *bool              `json:"caches_prompts,omitempty"`
+	Repeats       map[probes.ID]bool `json:"repeats,omitempty"`
+	// Shape maps reply paths to types, with a "?" after those that come and go.
+	Shape     map[string]string `json:"shape,omitempty"`
+	Signature Signature         `json:"signature"`
+}
+
+// Provisional reports whether the honest range rests on one window, and so on one day's noise.
+func (b *Baseline) Provisional() bool { return b.Windows < 2 }
+
+// Validate rejects a stored baseline that cannot be compared with.
+func (b *Baseline) Validate() error {
+	if b.ProbeSet != probes.SetHash() {
+		return fmt.Errorf("it was made with probe set %.20q, and this driftgate has %q", b.ProbeSet, probes.SetHash())
+	}
+	return b.Signature.validate()
+}
+
+// newFingerprint is false for a reply that gives none. Some hosts report the MD5
+// of a fingerprint that people know in plain text, so either spelling matches.
+func (b *Baseline) newFingerprint(fingerprint string) bool {
+	digest := func(text string) string {
+		sum := md5.Sum([]byte(text))
+		return hex.EncodeToString(sum[:])
+	}
+	return fingerprint != "" && !slices.ContainsFunc(b.Fingerprints, func(known string) bool {
+		return strings.EqualFold(known, fingerprint) || strings.EqualFold(known, digest(fingerprint)) ||
+			strings.EqualFold(digest(known), fingerprint)
+	})
+}

@@ -1,0 +1,132 @@
+package checks
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// leastShiftedCap lets an honest bad day put this share of replies just outside the range.
+	leastShiftedCap = 0.15
+	// highestCap is where a channel stops being able to tell a swap from noise.
+	highestCap = 0.5
+	// fewestHeldOut is the smallest group of held-out replies that quantiles are read from.
+	fewestHeldOut = 12
+)
+
+// heldOut scores each enrolled reply against the samples that rest leaves it. A
+// prompt counts only if those are stable, as it would have been dropped otherwise.
+func (s *Signature) heldOut(rest func(samples []Sample, index int) []Sample) []float64 {
+	var gaps []float64
+	for _, prompt := range s.Prompts {
+		for i, sample := range prompt.Samples {
+			others := rest(prompt.Samples, i)
+			if !s.stable(others) {
+				continue
+			}
+			if gap, scored := s.gap(sample, others); scored {
+				gaps = append(gaps, slices.Repeat([]float64{gap}, sample.Count)...)
+			}
+		}
+	}
+	return gaps
+}
+
+func otherWindows(samples []Sample, index int) []Sample {
+	return where(samples, func(sample Sample) bool { return sample.Window != samples[index].Window })
+}
+
+// otherCondition sets serial replies against concurrent ones: each kind can be
+// bit-identical within itself and still differ from the other.
+func otherCondition(samples []Sample, index int) []Sample {
+	return where(samples, func(sample Sample) bool { return samples[index].Serial && !sample.Serial })
+}
+
+// calibrate sets the honest range from held-out replies, and drops unstable prompts.
+func (s *Signature) calibrate() error {
+	m := metricFor(s.Mode)
+	var samples []Sample
+	for _, prompt := range s.Prompts {
+		samples = append(samples, prompt.Samples...)
+	}
+	s.Grid = gridOf(samples)
+
+	// Routes are kept apart unless that leaves most replies with nothing to be compared with.
+	replies := 0
+	for _, sample := range samples {
+		replies += sample.Count
+	}
+	s.ByRoute = len(s.Routes) > 1
+	s.ByRoute = s.ByRoute && share(len(s.heldOut(without)), replies) > 0.6
+
+	byReply := s.heldOut(without)
+	trials := [][]float64{byReply}
+	if byWindow := s.heldOut(otherWindows); len(byWindow) >= fewestHeldOut {
+		trials = append(trials, byWindow)
+	}
+	shifted, foreign := 0.0, 0.0
+	for _, gaps := range trials {
+		low, high := m.tolerances(gaps, s.Grid)
+		shifted, foreign = max(shifted, low), max(foreign, high)
+	}
+	if byCondition := s.heldOut(otherCondition); len(byCondition) >= fewestHeldOut {
+		// So few replies show the middle of a distribution, but not its tail.
+		low, high := m.tolerances([]float64{quantile(0.5, byCondition)}, s.Grid)
+		shifted, foreign = max(shifted, low), max(foreign, high)
+	}
+	s.Shifted = bandFor(min(shifted, m.widest), leastShiftedCap, trials)
+	s.Foreign = bandFor(min(foreign, m.widest), m.foreignCap, trials)
+	s.TypicalGap = rounded(quantile(0.5, trials[len(trials)-1]))
+	s.TellRate = rounded(share(tellsIn(trials[len(trials)-1], s.Shifted.Tolerance), len(trials[len(trials)-1])))
+
+	asked := len(s.Prompts)
+	s.Prompts = where(s.Prompts, func(prompt Prompt) bool { return s.stable(prompt.Samples) })
+	switch {
+	case !s.enough() || len(byReply) < fewestHeldOut:
+		return fmt.Errorf("only %d of %d prompts got stable replies", len(s.Prompts), asked)
+	case s.Shifted.Cap > highestCap:
+		return fmt.Errorf("%s of held-out replies look like another model's", percent(s.TellRate))
+	case s.indifferent():
+		return fmt.Errorf("the replies hardly depend on the prompt")
+	default:
+		return nil
+	}
+}
+
+// indifferent reports whether one prompt's reply would pass for another's, as
+// from a canned answer. Such a signature would not notice another model either.
+func (s *Signature) indifferent() bool {
+	m := metricFor(s.Mode)
+	var gaps []float64
+	for i := 1; i < len(s.Prompts); i++ {
+		gaps = append(gaps, m.gap(s.Prompts[i-1].Samples[0], s.Prompts[i].Samples))
+	}
+	return share(tellsIn(gaps, s.Shifted.Tolerance), len(gaps)) < 0.25
+}
+
+// bandFor puts the cap above the worst trial's upper bound on the rate of tells.
+func bandFor(tolerance, leastCap float64, trials [][]float64) Band {
+	const confidence, margin = 0.8, 1.75
+	band := Band{Tolerance: math.Ceil(tolerance*1e4) / 1e4, Cap: leastCap}
+	for _, gaps := range trials {
+		band.Cap = max(band.Cap, rounded(margin*upperBound(tellsIn(gaps, band.Tolerance), len(gaps), confidence)))
+	}
+	return band
+}
+
+func tellsIn(gaps []float64, tolerance float64) int {
+	return len(where(gaps, func(gap float64) bool { return gap > tolerance }))
+}
+
+// upperBound is the one-sided Clopper-Pearson bound on a rate.
+func upperBound(hits, trials int, confidence float64) float64 {
+	if hits >= trials {
+		return 1
+	}
+	return distuv.Beta{Alpha: float64(hits + 1), Beta: float64(trials - hits)}.Quantile(confidence)
+}
+
+func rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }

@@ -1,0 +1,140 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"driftgate/probes"
+)
+
+var cachedReplies = Rule{
+	ID: "cached-replies", Verdict: Insufficient, Default: NotScored,
+	Summary: "Replies were replayed from a cache",
+	Reason:  "A response cache can replay the approved model's answers long after a swap. Every request carries a nonce, and this cache ignored it.",
+	Remedy:  "Turn the gateway's response cache off for this key, or put its bypass header or body field in the target's config.",
+}
+
+// samplingTrials is how many sampled replies must all differ at approval, or all agree now, to mean something.
+const samplingTrials = 5
+
+func freshnessCheck() Check {
+	rules := []Rule{cachedReplies}
+	return Check{Name: "freshness", Question: "Were the replies made now, or replayed from a cache?", Rules: rules, Run: func(e *Evidence) Result {
+		var result Result
+		sampled := e.Script.Variant(probes.Sampled)
+		switch {
+		case e.replay != "":
+			result.Findings = []Finding{{Rule: cachedReplies.ID, Message: e.replay, Expected: "fresh replies", Observed: "replayed replies"}}
+		case !e.opened():
+			result.Wants = e.need(1, probes.StopID, probes.CountID(probes.Hello))
+		case e.sampledAlike(2):
+			result.Wants = e.need(samplingTrials, sampled)
+		default:
+			result.Wants = slices.Concat(e.need(2, sampled), e.need(1, probes.StopID, e.Script.Prompt(0), e.Script.Variant(probes.Buffered)))
+		}
+		result.conclude(rules, "", "no sign of a response cache")
+		return result
+	}}
+}
+
+// findReplay describes the first sign of a response cache.
+func (e *Evidence) findReplay() string {
+	if hits := where(e.replies, func(o probes.Observation) bool { return o.CacheHit }); len(hits) > 0 {
+		return "the headers of " + plural(len(hits), "reply") + " report a cache hit"
+	}
+	if repeats := e.repeatedIDs(); repeats > 0 {
+		return plural(repeats, "reply") + " repeat the id of an earlier reply to the same prompt"
+	}
+	if stale := e.staleReplies(); len(stale) >= 2 {
+		return plural(len(stale), "reply") + " were created well before they were asked for"
+	}
+	if e.ignoresParameters() {
+		return "one prompt got the same reply under two different caps"
+	}
+	if e.sampledAlike(samplingTrials) {
+		return fmt.Sprintf("%d replies at temperature 1 are identical, though they varied at approval", samplingTrials)
+	}
+	return ""
+}
+
+// reusesIDs reports whether different prompts got one id, which no cache would cause.
+func (e *Evidence) reusesIDs() bool {
+	prompts := map[probes.Hash]probes.ID{}
+	for _, o := range e.replies {
+		// The variants share one prompt with the script's first probe.
+		if kind := o.Probe.Kind(); o.Stamp == "" || kind == probes.Buffered || kind == probes.Streamed || kind == probes.Sampled {
+			continue
+		}
+		if first, seen := prompts[o.Stamp]; seen && first.Name() != o.Probe.Name() {
+			return true
+		}
+		prompts[o.Stamp] = o.Probe
+	}
+	return false
+}
+
+func (e *Evidence) repeatedIDs() int {
+	if e.Baseline != nil && e.Baseline.ReusesIDs || len(e.replies) < firstLook || e.reusesIDs() {
+		return 0
+	}
+	type reply struct {
+		probe probes.ID
+		stamp probes.Hash
+	}
+	seen := map[reply]bool{}
+	if e.Baseline != nil {
+		for _, prompt := range e.Baseline.Signature.Prompts {
+			seen[reply{e.Script.Prompt(prompt.Index), prompt.Stamp}] = true
+		}
+	}
+	repeats := 0
+	for _, o := range e.replies {
+		if o.Stamp != "" && seen[reply{o.Probe, o.Stamp}] {
+			repeats++
+		}
+		seen[reply{o.Probe, o.Stamp}] = true
+	}
+	return repeats
+}
+
+// staleReplies reads the server's clock off a prompt that no cache can have seen, so clock skew does not matter.
+func (e *Evidence) staleReplies() []probes.Observation {
+	const slack = 30 * time.Second
+	fresh := e.repliesTo(probes.StopID)
+	if len(fresh) == 0 || fresh[0].Created == 0 {
+		return nil
+	}
+	clock := fresh[0]
+	// A server may give every reply one date, such as its own start.
+	earliest := time.Unix(clock.Created, 0).Add(-slack - time.Duration(clock.LatencyMS)*time.Millisecond)
+	return where(e.replies, func(o probes.Observation) bool {
+		return o.Created != 0 && o.Created != clock.Created && routeOf(o) == routeOf(clock) &&
+			time.Unix(o.Created, 0).Before(earliest.Add(o.At.Sub(clock.At)))
+	})
+}
+
+// ignoresParameters catches a cache that keys on the messages alone and hides its other traces.
+func (e *Evidence) ignoresParameters() bool {
+	first, variant := e.billedTo(e.Script.Prompt(0)), e.billedTo(e.Script.Variant(probes.Buffered))
+	if len(first) == 0 || len(variant) == 0 || slices.ContainsFunc(e.repliesTo(probes.CountIDs()...), overCap) {
+		return false
+	}
+	a, b := first[0], variant[0]
+	// The fresh prompt shows that the larger cap is otherwise honoured.
+	honoured := !slices.ContainsFunc(e.repliesTo(probes.StopID), cutBelowCap)
+	return honoured && a.Sent.Cap != b.Sent.Cap && a.Finish == probes.FinishLength && a.Text == b.Text && a.Text.Bytes > 0 &&
+		a.Usage.Output == b.Usage.Output
+}
+
+func (e *Evidence) sampledTexts() []probes.Hash {
+	return each(e.repliesTo(e.Script.Variant(probes.Sampled)), textOf)
+}
+
+func (e *Evidence) samplingVaries() bool { return len(set(e.sampledTexts())) >= samplingTrials }
+
+// sampledAlike reports whether at least n sampled replies are all the same, where that is news.
+func (e *Evidence) sampledAlike(n int) bool {
+	texts := e.sampledTexts()
+	return e.Baseline != nil && e.Baseline.SamplingVaries && len(texts) >= n && len(set(texts)) == 1
+}

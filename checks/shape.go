@@ -1,0 +1,159 @@
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"driftgate/probes"
+)
+
+var (
+	requiredRemoved = wireRule("field-required-removed", Reject, "Replies lost a field that clients need",
+		"A field that the API requires was there at approval and is gone.")
+	fieldRetyped = wireRule("field-retyped", Reject, "A reply field changed its type",
+		"Typed clients fail to parse a reply whose field has another type.")
+	optionalRemoved = wireRule("field-removed", Warn, "Replies lost optional fields or headers",
+		"Something between you and the model rewrites replies. Clients that read those fields will miss them.")
+	fieldAdded = Rule{
+		ID: "field-added", Default: Warn,
+		Summary: "Replies have new fields or headers",
+		Reason:  "Providers add fields all the time, but so does a new hop in the path.",
+		Remedy:  "None is needed. `driftgate approve --add` records them, and --exclude-path ignores them.",
+	}
+)
+
+// PathFilter selects reply paths by patterns in which * matches anything.
+type PathFilter struct {
+	// Include is empty to select every path.
+	Include, Exclude []string
+}
+
+// selects also applies a pattern to everything below the path that it names.
+func (f PathFilter) selects(path string) bool {
+	matches := func(patterns []string) bool {
+		for ancestor := path; ancestor != ""; ancestor = parentPath(ancestor) {
+			if matchesAny(patterns, ancestor) {
+				return true
+			}
+		}
+		return false
+	}
+	return (len(f.Include) == 0 || matches(f.Include)) && !matches(f.Exclude)
+}
+
+const (
+	// sometimes marks the type of a path that not every reply has.
+	sometimes = "?"
+	// anyType is the type of a path that has had several. A null says nothing about a type either.
+	anyType  = "any"
+	nullType = "null"
+)
+
+func parentPath(path string) string {
+	if strings.HasPrefix(path, probes.HeaderPath) {
+		return ""
+	}
+	if parent, isElement := strings.CutSuffix(path, "[]"); isElement {
+		return parent
+	}
+	return path[:max(0, strings.LastIndex(path, "."))]
+}
+
+func (e *Evidence) shapes() []map[string]string {
+	shaped := where(e.replies, func(o probes.Observation) bool { return o.Shape != nil })
+	return each(shaped, func(o probes.Observation) map[string]string { return o.Shape })
+}
+
+// Shape sums up the structure of the window's replies, as a baseline would record it.
+func (e *Evidence) Shape() map[string]string { return mergeShapes(nil, e.shapes()) }
+
+func mergeShapes(known map[string]string, shapes []map[string]string) map[string]string {
+	if known != nil {
+		shapes = append(shapes, known)
+	}
+	merged := map[string]string{}
+	for _, path := range pathsIn(shapes) {
+		var types []string
+		suffix := ""
+		for _, shape := range shapes {
+			kind, comesAndGoes := strings.CutSuffix(shape[path], sometimes)
+			if types = append(types, kind); kind == "" || comesAndGoes {
+				suffix = sometimes
+			}
+		}
+		switch types = where(set(types), func(kind string) bool { return kind != nullType }); len(types) {
+		case 0:
+			merged[path] = nullType + suffix
+		case 1:
+			merged[path] = types[0] + suffix
+		default:
+			merged[path] = anyType + suffix
+		}
+	}
+	return merged
+}
+
+func pathsIn(shapes []map[string]string) []string {
+	return set(each(shapes, func(shape map[string]string) []string { return slices.Collect(maps.Keys(shape)) })...)
+}
+
+func shapeCheck() Check {
+	rules := []Rule{requiredRemoved, fieldRetyped, optionalRemoved, fieldAdded}
+	return Check{Name: "shape", Question: "Do replies have the fields and headers that they had?", Rules: rules, Run: func(e *Evidence) Result {
+		b := e.wireBaseline()
+		if b == nil {
+			return skipped(noBaseline + " on this API")
+		}
+		result := Result{Wants: e.need(1, probes.CountID(probes.Hello), probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))}
+		changes := map[string][]string{}
+		if shapes := e.shapes(); len(shapes) >= 2 {
+			// Only what every reply shows counts, which also reproduces it.
+			now := mergeShapes(nil, shapes)
+			for _, path := range where(pathsIn([]map[string]string{b.Shape, now}), e.Paths.selects) {
+				if rule, change := e.shapeChange(path, b.Shape, now); change != "" {
+					changes[rule.ID] = append(changes[rule.ID], change)
+				}
+			}
+		}
+		verbs := map[string]string{requiredRemoved.ID: "removed", fieldRetyped.ID: "retyped", optionalRemoved.ID: "removed", fieldAdded.ID: "added"}
+		for _, rule := range rules {
+			if paths := changes[rule.ID]; len(paths) > 0 {
+				result.Findings = append(result.Findings, Finding{
+					Rule: rule.ID, Message: verbs[rule.ID] + ": " + listed(paths),
+					Expected: "the known fields", Observed: verbs[rule.ID] + ": " + strings.Join(paths, ", "),
+				})
+			}
+		}
+		result.conclude(rules, "", plural(len(b.Shape), "path")+" and header names as known")
+		return result
+	}}
+}
+
+// shapeChange describes what happened to one path. Below an added or removed object, it reports only required fields.
+func (e *Evidence) shapeChange(path string, then, now map[string]string) (Rule, string) {
+	before, after := then[path], now[path]
+	parent := parentPath(path)
+	within := func(shape map[string]string) bool { return parent == "" || shape[parent] == "object" }
+	typed := func(kind string) bool {
+		return !slices.Contains([]string{"", anyType, nullType}, strings.TrimSuffix(kind, sometimes))
+	}
+	// An array that a tiny cap left empty has lost nothing.
+	inEmptyArray := strings.Contains(path, "[]") && now[path[:strings.LastIndex(path, "[]")+2]] == ""
+	switch {
+	case strings.HasSuffix(after, sometimes):
+	case before == "" && within(then):
+		return fieldAdded, path
+	case after == "" && !strings.HasSuffix(before, sometimes) && !inEmptyArray:
+		if e.API.Requires(path) {
+			return requiredRemoved, path
+		}
+		if within(now) {
+			return optionalRemoved, path
+		}
+	case typed(before) && typed(after) && strings.TrimSuffix(before, sometimes) != after:
+		return fieldRetyped, fmt.Sprintf("%s (%s to %s)", path, strings.TrimSuffix(before, sometimes), after)
+	}
+	return Rule{}, ""
+}

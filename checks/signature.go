@@ -1,0 +1,156 @@
+package checks
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"driftgate/probes"
+)
+
+// Signature is a backend's behaviour on one script, with its honest range.
+type Signature struct {
+	probes.Script
+	Shifted Band `json:"shifted"`
+	Foreign Band `json:"foreign"`
+	// TypicalGap is the median gap of held-out replies, and TellRate their share outside Shifted.
+	TypicalGap float64 `json:"typical_gap"`
+	TellRate   float64 `json:"tell_rate"`
+	// Grid is the step to which the host rounds its logits, if it does.
+	Grid   float64  `json:"grid,omitempty"`
+	Routes []string `json:"routes"`
+	// ByRoute is set when a known route's replies are compared with that route's samples alone.
+	ByRoute bool     `json:"by_route,omitempty"`
+	Prompts []Prompt `json:"prompts"`
+}
+
+// Prompt is what approval saw of one behaviour probe.
+type Prompt struct {
+	Index int `json:"index"`
+	// Input is the input token count of its first reply.
+	Input int `json:"input,omitempty"`
+	// Stamp is the id of its first reply, which a response cache would replay.
+	Stamp   probes.Hash `json:"stamp,omitempty"`
+	Samples []Sample    `json:"samples"`
+}
+
+// reserved keeps every fourth prompt back, so that an alarm is confirmed on evidence that had no part in it.
+func (p Prompt) reserved() bool { return p.Index%4 == 3 }
+
+const (
+	fewestPrompts  = 12
+	fewestReserved = 4
+	// mostSamples keeps a lock entry under 100 KB however many windows are folded in.
+	mostSamples = 10
+	mostRoutes  = 32
+)
+
+// sampleOf extracts what the signature measures. It fails for a reply that lacks the channel.
+func (s *Signature) sampleOf(o probes.Observation) (Sample, bool) {
+	sample := Sample{Route: slices.Index(s.Routes, o.Provenance.Route()), Serial: o.Serial, Count: 1}
+	if s.Mode == probes.Logprobs {
+		sample.Top = o.Top
+		return sample, o.Top != nil
+	}
+	sample.Answer = o.Answer
+	return sample, o.Answer != nil && (o.Sent.Greedy || s.Mode == probes.Items)
+}
+
+// gap scores a sample. It fails when the sample's route has no stable samples of the prompt.
+func (s *Signature) gap(sample Sample, enrolled []Sample) (float64, bool) {
+	m := metricFor(s.Mode)
+	if !s.ByRoute {
+		if len(enrolled) == 0 {
+			return 0, false
+		}
+		return m.gap(sample, enrolled), true
+	}
+	// A new route may behave like any approved one.
+	nearest, scored := float64(disjointGap), false
+	for route := range s.Routes {
+		if own := onRoute(enrolled, route); (sample.Route < 0 || sample.Route == route) && len(own) > 0 && m.stable(own) {
+			nearest, scored = min(nearest, m.gap(sample, own)), true
+		}
+	}
+	return nearest, scored
+}
+
+func onRoute(samples []Sample, route int) []Sample {
+	return where(samples, func(sample Sample) bool { return sample.Route == route })
+}
+
+// stable reports whether a prompt can be judged, on some route if routes are kept apart.
+func (s *Signature) stable(enrolled []Sample) bool {
+	if len(enrolled) == 0 {
+		return false
+	}
+	if s.ByRoute {
+		_, scored := s.gap(Sample{Route: -1}, enrolled)
+		return scored
+	}
+	return metricFor(s.Mode).stable(enrolled)
+}
+
+// fold adds one window's replies to a prompt. It fails if any lacked the channel.
+func (s *Signature) fold(prompt Prompt, replies []probes.Observation, window int) (Prompt, bool) {
+	samples := slices.Clone(prompt.Samples)
+	for _, o := range replies {
+		if route := o.Provenance.Route(); !slices.Contains(s.Routes, route) && len(s.Routes) < mostRoutes {
+			s.Routes = append(s.Routes, route)
+		}
+		sample, measured := s.sampleOf(o)
+		if !measured {
+			return prompt, false
+		}
+		sample.Window, sample.Route = window, max(sample.Route, 0)
+		if i := slices.IndexFunc(samples, sample.sameState); i >= 0 {
+			samples[i].Count++
+		} else {
+			samples = append(samples, sample)
+		}
+		if prompt.Input == 0 && billed(o) {
+			prompt.Input = o.Usage.Input
+		}
+		if prompt.Stamp == "" {
+			prompt.Stamp = o.Stamp
+		}
+	}
+	for len(samples) > mostSamples {
+		// Thinning the fullest window keeps a little of every day.
+		fullest, _ := commonest(each(samples, func(sample Sample) int { return sample.Window }))
+		i := slices.IndexFunc(samples, func(sample Sample) bool { return sample.Window == fullest })
+		samples = slices.Delete(samples, i, i+1)
+	}
+	prompt.Samples = samples
+	return prompt, true
+}
+
+// enough reports whether the prompts suffice to raise an alarm and to confirm it.
+func (s *Signature) enough() bool {
+	reserved := len(where(s.Prompts, Prompt.reserved))
+	return reserved >= fewestReserved && len(s.Prompts)-reserved >= fewestPrompts
+}
+
+// validate rejects a stored signature that could not have been enrolled.
+func (s *Signature) validate() error {
+	if !slices.Contains([]probes.Kind{probes.Logprobs, probes.Greedy, probes.Items}, s.Mode) || s.Seed == "" {
+		return errors.New("the signature has no seed or an unknown mode")
+	}
+	for _, band := range []Band{s.Shifted, s.Foreign} {
+		if band.Cap <= 0 || band.Cap > highestCap || band.Tolerance < 0 || band.Tolerance > metricFor(s.Mode).widest {
+			return errors.New("the signature's tolerances are out of range")
+		}
+	}
+	if !s.enough() {
+		return errors.New("the signature has too few prompts")
+	}
+	for _, prompt := range s.Prompts {
+		broken := func(sample Sample) bool {
+			return sample.Route >= len(s.Routes) || (sample.Top != nil) != (s.Mode == probes.Logprobs)
+		}
+		if len(prompt.Samples) == 0 || slices.ContainsFunc(prompt.Samples, broken) {
+			return fmt.Errorf("prompt %d has missing or damaged samples", prompt.Index)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package checks
+
+import (
+	"slices"
+
+	"driftgate/probes"
+)
+
+// droppedSystem returns the replies to the long system prompt that count no more than the short one.
+func (e *Evidence) droppedSystem() []probes.Observation {
+	short := e.billedTo(probes.CountID(probes.ShortSystem))
+	// Counts that never move are the usage check's matter.
+	if len(set(each(e.billedTo(probes.CountIDs()...), inputOf))) < 2 {
+		return nil
+	}
+	return where(e.billedTo(probes.CountID(probes.LongSystem)), func(long probes.Observation) bool {
+		return slices.ContainsFunc(short, func(o probes.Observation) bool { return o.Usage.Input == long.Usage.Input })
+	})
+}
+
+func (e *Evidence) cutStreams() []probes.Observation {
+	offenders, _ := e.streamPairs(func(streamed, buffered probes.Observation) bool {
+		stopsShort := e.Script.Mode != probes.Items && streamed.Finish != probes.FinishLength && buffered.Finish == probes.FinishLength
+		return share(streamed.Text.Bytes, buffered.Text.Bytes) < 0.7 && buffered.Text.Bytes > 0 ||
+			stopsShort && streamed.Text.Bytes < buffered.Text.Bytes
+	})
+	return offenders
+}
+
+func (e *Evidence) brokenStreams() []probes.Observation {
+	buffered := e.Script.Variant(probes.Buffered)
+	// When buffered requests fail too, it is an outage.
+	if len(e.repliesTo(buffered)) < max(1, len(e.byProbe[buffered])) {
+		return nil
+	}
+	return where(e.byProbe[e.Script.Variant(probes.Streamed)], func(o probes.Observation) bool {
+		return refused(o) || hasIncident(probes.BadFraming)(o) && (!o.OK() || o.Attempts == 1)
+	})
+}
+
+func (e *Evidence) unbilledStreams() []probes.Observation {
+	offenders, _ := e.streamPairs(func(streamed, buffered probes.Observation) bool { return !billed(streamed) && billed(buffered) })
+	return offenders
+}
+
+// leakedKeys looks only at the error that was asked for, on an endpoint that otherwise works.
+func (e *Evidence) leakedKeys() []probes.Observation {
+	return where(e.byProbe[probes.MalformedID], func(o probes.Observation) bool {
+		return len(e.replies) > 0 && hasIncident(probes.LeaksKey)(o)
+	})
+}
+
+func cutBelowCap(o probes.Observation) bool {
+	return o.Finish == probes.FinishLength && billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
+}
+
+// wrongFinishes needs most replies to be wrong, as a loaded host gives odd reasons
+// now and then, and a reply can truly end on its last allowed token.
+func wrongFinishes(replies []probes.Observation) []probes.Observation {
+	offenders := where(replies, func(o probes.Observation) bool {
+		stopsAtCap := o.Finish == probes.FinishStop && billed(o) && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0
+		return o.Finish == "" || o.Finish == probes.FinishUnknown || stopsAtCap
+	})
+	if share(len(offenders), len(replies)) < 1.0/3 {
+		return nil
+	}
+	return offenders
+}
