@@ -1,56 +1,89 @@
 package reference
 
 import (
+	"embed"
+	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
-
-	"driftgate/probes"
+	"sync"
 )
 
-type entry struct {
-	pattern, family    string
-	hello, shortSystem Range
-	deltas             [8]int
-}
+// The catalogue's files are artifacts exactly as Build and Save write them.
+//
+//go:embed catalogue/*.json
+var catalogue embed.FS
 
-func entries() []entry {
-	return []entry{
-		{`^gpt-4(o|\.1)`, "o200k", Range{8, 8}, Range{13, 13}, [8]int{11, 16, 9, 7, 12, 8, 7, 13}},
-		{`^gpt-(4($|-)|3\.5-turbo)`, "cl100k", Range{8, 8}, Range{13, 13}, [8]int{11, 24, 17, 27, 22, 13, 32, 17}},
-		{`^qwen-?(3|2\.5)[-:]`, "Qwen 3", Range{9, 30}, Range{15, 19}, [8]int{22, 12, 17, 26, 14, 8, 17, 8}},
-		{`^deepseek-v3`, "DeepSeek V3", Range{4, 7}, Range{5, 9}, [8]int{11, 11, 14, 15, 14, 14, 14, 13}},
-		{`^(meta-)?llama-?3`, "Llama 3", Range{10, 37}, Range{16, 38}, [8]int{11, 17, 13, 14, 11, 8, 32, 17}},
-		{`^gemma-?3`, "Gemma 3", Range{9, 11}, Range{11, 17}, [8]int{22, 10, 10, 6, 10, 7, 9, 10}},
+// namePatterns holds the compiled names of index, in its order.
+var namePatterns = sync.OnceValue(func() []*regexp.Regexp {
+	var patterns []*regexp.Regexp
+	for _, e := range index() {
+		patterns = append(patterns, regexp.MustCompile(`^(?:`+e.names+`)$`))
 	}
-}
+	return patterns
+})
 
-func (e entry) expectation() Expectation {
-	deltas := map[string]int{}
-	for _, probe := range probes.CountProbes() {
-		if probe.Separates {
-			deltas[probe.Name] = e.deltas[len(deltas)]
-		}
-	}
-	return Expectation{Family: e.family, Source: "built-in catalogue", Deltas: deltas, Hello: e.hello, ShortSystem: e.shortSystem}
-}
-
-// ForModel returns the expectation for a declared model name. It reports false
-// for closed vocabularies and whenever the name leaves doubt.
+// ForModel returns the expectation for a declared model name, however a host
+// spells it. It reports false for closed vocabularies and whenever the name
+// leaves doubt, because a wrong family would reject an honest endpoint.
 func ForModel(model string) (Expectation, bool) {
-	name := strings.ToLower(model[strings.LastIndex(model, "/")+1:])
-	for _, e := range entries() {
-		if regexp.MustCompile(e.pattern).MatchString(name) {
+	name := normalizeName(model)
+	for i, e := range index() {
+		if e.names != "" && namePatterns()[i].MatchString(name) {
 			return e.expectation(), true
 		}
 	}
 	return Expectation{}, false
 }
 
-// Families returns one expectation per distinct vocabulary.
+// Families returns one expectation for each vocabulary that the probes can tell apart.
 func Families() []Expectation {
 	var families []Expectation
-	for _, e := range entries() {
-		families = append(families, e.expectation())
+	for _, e := range index() {
+		family := e.expectation()
+		if !slices.ContainsFunc(families, func(known Expectation) bool { return maps.Equal(known.Deltas, family.Deltas) }) {
+			families = append(families, family)
+		}
 	}
 	return families
+}
+
+func (e entry) expectation() Expectation {
+	data, err := catalogue.ReadFile("catalogue/" + e.artifact + ".json")
+	if err != nil {
+		panic(err)
+	}
+	r, err := parse(data)
+	if err != nil {
+		panic(fmt.Errorf("built-in reference %s: %w", e.artifact, err))
+	}
+	expected := r.Expectation()
+	if e.hello != (Range{}) {
+		expected.Hello, expected.ShortSystem, expected.EmbedsDate, expected.Exact = e.hello, e.shortSystem, e.embedsDate, nil
+	}
+	return expected
+}
+
+var (
+	// makerPrefix matches a maker's name joined to the model's, as in Bedrock
+	// ids ("us.meta.llama3-1") and GGUF files ("google_gemma-3").
+	makerPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^((us|eu|apac|global)\.)?(mistral\.|(meta|openai|google|mistralai|moonshotai|deepseek-ai|microsoft|huggingfacetb)[-.])*`)
+	})
+	// spelledPoint matches the decimal point as Fireworks writes it: "v3p1".
+	spelledPoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d)p(\d)`) })
+)
+
+// normalizeName lowers the case, joins words with hyphens, and drops paths and
+// makers. Under DeepSeek's own name, R1 is the full model.
+func normalizeName(model string) string {
+	name := strings.NewReplacer(`\`, "/", "_", "-", ":", "-", " ", "-", "@", "-").Replace(strings.ToLower(strings.TrimSpace(model)))
+	cut := strings.LastIndexByte(name, '/') + 1
+	owner, name := name[:cut], makerPrefix().ReplaceAllString(name[cut:], "")
+	byDeepSeek := strings.HasSuffix(owner, "deepseek/") || strings.HasSuffix(owner, "deepseek-ai/")
+	if byDeepSeek && strings.TrimSuffix(name, "-free") == "deepseek-r1" {
+		return "deepseek-r1-671b"
+	}
+	return spelledPoint().ReplaceAllString(name, "$1.$2")
 }

@@ -83,7 +83,7 @@ func (h *hub) download(ctx context.Context, name string, limit int64) ([]byte, e
 		// The outer error quotes the URL, which after a redirect may be a signed one.
 		return nil, fmt.Errorf("%w: %s: %w", ErrUnavailable, name, errors.Unwrap(err))
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	if err := h.statusError(response, name); err != nil {
 		return nil, err
 	}

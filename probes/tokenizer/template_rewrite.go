@@ -73,7 +73,11 @@ func rewriteSet(arguments []string) string {
 		return refusal("set with several targets")
 	}
 	target, value := strings.Join(arguments[:equals], ""), strings.Join(rewriteWords(arguments[equals+1:]), " ")
-	return "{% set " + target + " = " + value + " %}{{ _spend(" + arguments[0] + ") }}"
+	statement := "{% set " + target + " = " + value + " %}{{ _spend(" + arguments[0] + ") }}"
+	if equals > 1 {
+		return "{{ _spend(" + arguments[0] + " | _namespace) }}" + statement
+	}
+	return statement
 }
 
 // parameterNames lists a macro's parameters, so that their size can be charged.

@@ -15,6 +15,8 @@ const (
 	// maxWork bounds a rendering, in bytes handled. Each step and value costs stepCost more.
 	maxWork  = 4 << 20
 	stepCost = 32
+
+	namespaceMark = "is a namespace"
 )
 
 var errTooMuchWork = errors.New("it loops or grows past the work limit")
@@ -71,8 +73,25 @@ func (s *sandbox) functions() map[string]jinja.Value {
 	require("_number", "* or % on something other than numbers", jinja.Value.IsNumber)
 	require("_defined", "+ on none or an undefined value", func(v jinja.Value) bool { return !v.IsNone() && !v.IsUndefined() })
 	require("_iterable", "loop over none or a number", func(v jinja.Value) bool { return !v.IsNone() && !v.IsNumber() })
+	require("_namespace", "set on an attribute outside a namespace", func(v jinja.Value) bool {
+		return v.IsDict() && v.AsDict().Has(namespaceMark)
+	})
+	values["namespace"] = jinja.NewCallable("namespace", newNamespace)
 	define("_text", asText)
 	return values
+}
+
+// newNamespace marks its result, which to the engine is a dict like any other.
+func newNamespace(args []jinja.Value, attributes map[string]jinja.Value) (jinja.Value, error) {
+	if len(args) > 0 {
+		return jinja.Undefined(), errors.New("namespace with a positional argument")
+	}
+	namespace := jinja.NewDict()
+	namespace.AsDict().Set(namespaceMark, jinja.None())
+	for name, value := range attributes {
+		namespace.AsDict().Set(name, value)
+	}
+	return namespace, nil
 }
 
 // asText spells none as Python does. The engine prints nothing for it.
