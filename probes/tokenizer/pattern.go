@@ -105,7 +105,7 @@ func foreignConstruct(pattern string) string {
 		case opens(`\p{`, `\P{`, `\x{`):
 			i += max(strings.IndexByte(rest, '}'), 1)
 		case opens(`\`) && len(rest) > 1:
-			if isWordByte(rest[1]) && !strings.Contains("dDsSfnrtuvz", rest[1:2]) {
+			if isWordByte(rest[1]) && !strings.ContainsAny(rest[1:2], "dDsSfnrtuvz") {
 				return rest[:2]
 			}
 			i++

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+const maxReplacedBytes = 16 << 20
+
 type normalizer func(string) (string, error)
 
 // component is a normalizer or pre-tokenizer as tokenizer.json describes it.
@@ -130,8 +132,6 @@ func replacer(find finder, replacement string) normalizer {
 		return replaced.String() + text[at:], err
 	}
 }
-
-const maxReplacedBytes = 16 << 20
 
 func (c component) preTokenizers() ([]preTokenizer, error) {
 	switch c.Type {

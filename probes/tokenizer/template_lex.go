@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -132,9 +133,9 @@ func lexTag(kind tagKind, body string) (words []string, end int, err error) {
 			continue
 		case isWordByte(c):
 			length = wordLength(rest)
-		case len(rest) > 1 && strings.Contains(" == != <= >= ** // ", " "+rest[:2]+" "):
+		case len(rest) > 1 && slices.Contains([]string{"==", "!=", "<=", ">=", "**", "//"}, rest[:2]):
 			length = 2
-		case !strings.Contains("()[]{}.,:|~+-*/%<>=", rest[:1]):
+		case !strings.ContainsAny(rest[:1], "()[]{}.,:|~+-*/%<>="):
 			// The engine would skip it in silence.
 			return nil, 0, fmt.Errorf("stray character %.1q in a tag", rest)
 		}
@@ -178,7 +179,7 @@ func lexString(literal string) (text string, length int, err error) {
 			rest = rest[1:]
 		case rest[1] == '\n':
 			rest = rest[2:]
-		case strings.Contains(`\'"abfnrtvxuUN01234567`, rest[1:2]):
+		case strings.ContainsAny(rest[1:2], `\'"abfnrtvxuUN01234567`):
 			// Passing the escaped character as the quote allows both \' and \".
 			char, _, tail, err := strconv.UnquoteChar(rest, rest[1])
 			if err != nil {
