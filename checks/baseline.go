@@ -13,8 +13,9 @@ import (
 // Baseline is what approval saw of a backend. The readable parts come first, so
 // that a lock's diff shows a reviewer what changed.
 type Baseline struct {
-	ProbeSet     string     `json:"probe_set"`
-	API          probes.API `json:"api"`
+	ProbeSet string `json:"probe_set"`
+	// API is empty in a template, which holds nothing about the wire.
+	API          probes.API `json:"api,omitempty"`
 	Windows      int        `json:"windows"`
 	Labels       []string   `json:"labels,omitempty"`
 	Fingerprints []string   `json:"fingerprints,omitempty"`
@@ -26,8 +27,8 @@ type Baseline struct {
 	CountOffsets []int `json:"count_offsets,omitempty"`
 	// Quirks are the protocol rules that the backend broke from the start.
 	Quirks       []string   `json:"quirks,omitempty"`
-	Output       OutputBill `json:"output"`
-	FirstTokenMS float64    `json:"first_token_ms"`
+	Output       OutputBill `json:"output,omitzero"`
+	FirstTokenMS float64    `json:"first_token_ms,omitempty"`
 	// SamplingVaries and ReusesIDs say which signs of a response cache can be trusted.
 	SamplingVaries bool `json:"sampling_varies,omitempty"`
 	ReusesIDs      bool `json:"reuses_ids,omitempty"`
@@ -35,6 +36,8 @@ type Baseline struct {
 	// says of each steady glitch probe whether the model repeats it.
 	CachesPrompts *bool              `json:"caches_prompts,omitempty"`
 	Repeats       map[probes.ID]bool `json:"repeats,omitempty"`
+	// Features lists the scorecard's features that worked.
+	Features []string `json:"features,omitempty"`
 	// Shape maps reply paths to types, with a "?" after those that come and go.
 	Shape     map[string]string `json:"shape,omitempty"`
 	Signature Signature         `json:"signature"`
@@ -51,15 +54,33 @@ func (b *Baseline) Validate() error {
 	return b.Signature.validate()
 }
 
-// newFingerprint is false for a reply that gives none. Some hosts report the MD5
-// of a fingerprint that people know in plain text, so either spelling matches.
-func (b *Baseline) newFingerprint(fingerprint string) bool {
+// Portable keeps what belongs to the checkpoint, and drops what belongs to the host that served it.
+func (b *Baseline) Portable() Baseline {
+	portable := Baseline{
+		ProbeSet: b.ProbeSet, Windows: b.Windows, Labels: b.Labels, Fingerprints: b.Fingerprints, Vocabulary: b.Vocabulary,
+		Counts: b.Counts, CountOffsets: b.CountOffsets, Repeats: b.Repeats, Signature: b.Signature,
+	}
+	portable.Signature.Prompts = each(b.Signature.Prompts, func(prompt Prompt) Prompt {
+		prompt.Stamp = ""
+		return prompt
+	})
+	return portable
+}
+
+// Knows reports whether the fingerprint is one of the baseline's. Some hosts report
+// the MD5 of a fingerprint that people know in plain text, so either spelling matches.
+func (b *Baseline) Knows(fingerprint string) bool {
 	digest := func(text string) string {
 		sum := md5.Sum([]byte(text))
 		return hex.EncodeToString(sum[:])
 	}
-	return fingerprint != "" && !slices.ContainsFunc(b.Fingerprints, func(known string) bool {
+	return slices.ContainsFunc(b.Fingerprints, func(known string) bool {
 		return strings.EqualFold(known, fingerprint) || strings.EqualFold(known, digest(fingerprint)) ||
 			strings.EqualFold(digest(known), fingerprint)
 	})
+}
+
+// newFingerprint is false for a reply that gives none.
+func (b *Baseline) newFingerprint(fingerprint string) bool {
+	return fingerprint != "" && !b.Knows(fingerprint)
 }

@@ -73,8 +73,9 @@ func (s *Signature) calibrate() error {
 		shifted, foreign = max(shifted, low), max(foreign, high)
 	}
 	if byCondition := s.heldOut(otherCondition); len(byCondition) >= fewestHeldOut {
-		// So few replies show the middle of a distribution, but not its tail.
-		low, high := m.tolerances([]float64{quantile(0.5, byCondition)}, s.Grid)
+		// So few replies show the middle of a distribution but not its tail. They span
+		// two conditions, which is the very thing that a margin is for, so they need less of one.
+		low, high := m.tolerances([]float64{0.6 * quantile(0.5, byCondition)}, s.Grid)
 		shifted, foreign = max(shifted, low), max(foreign, high)
 	}
 	s.Shifted = bandFor(min(shifted, m.widest), leastShiftedCap, trials)

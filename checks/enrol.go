@@ -56,7 +56,7 @@ func (e *Evidence) EnrolmentPlan() Plan {
 		// Sampled answers need more repeats, and do not depend on the batch they were in.
 		passes, serial = 6, 0
 	}
-	if len(set(each(e.replies, routeOf))) > 1 {
+	if len(e.routeTallies()) > 1 {
 		passes *= 2
 	}
 	plan := Plan{Pilot: e.need(2, prompts[:firstLook]...)}
@@ -81,6 +81,12 @@ const enrolmentRepeats = 3
 
 func routeOf(o probes.Observation) string { return o.Provenance.Route() }
 
+// SystemSavesTokens reports whether a short system message replaces a longer default one.
+func (e *Evidence) SystemSavesTokens() bool {
+	counts := e.inputCounts()
+	return 0 < counts[probes.ShortSystem] && counts[probes.ShortSystem] < counts[probes.Hello]
+}
+
 // TryPilot says why the script is not worth enrolling, if the pilot shows that.
 func (e *Evidence) TryPilot() error {
 	s := Signature{Script: e.Script}
@@ -104,10 +110,13 @@ func (e *Evidence) TryPilot() error {
 	}
 }
 
+// ErrNoLogprobs says why the L channel is not usable.
+var ErrNoLogprobs = errors.New("logprobs are absent, refused or degenerate")
+
 func errLacking(mode probes.Kind) error {
 	switch mode {
 	case probes.Logprobs:
-		return errors.New("logprobs are absent, refused or degenerate")
+		return ErrNoLogprobs
 	case probes.Greedy:
 		return errors.New("the endpoint refuses a temperature")
 	default:
@@ -139,6 +148,7 @@ func (e *Evidence) Enrol() (*Baseline, error) {
 	b.Shape = mergeShapes(b.Shape, e.shapes())
 	if e.FullSuite {
 		b.Repeats = e.enrolGlitches(maps.Clone(b.Repeats))
+		b.Features = e.enrolFeatures(b.Features)
 		b.CachesPrompts = new(e.cachedTokens() > 0)
 	}
 	return &b, nil
@@ -185,7 +195,7 @@ func (b *Baseline) Channels() []Usability {
 	channels := []Usability{
 		either(Tokens, len(b.Counts) > 0, "input counts of "+plural(len(b.Counts), "fixed prompt"), "the endpoint reports no usage"),
 		{ChannelOf(s.Mode), true, behaviour},
-		{Speed, true, fmt.Sprintf("%.0f ms to the first token; it never rejects", b.FirstTokenMS)},
+		either(Speed, b.API != "", fmt.Sprintf("%.0f ms to the first token; it never rejects", b.FirstTokenMS), "a template has no speed"),
 	}
 	if b.CachesPrompts != nil {
 		channels = append(channels,

@@ -9,33 +9,35 @@ import (
 
 // Input is what checks may know: the operator's declarations, the references and the window so far.
 type Input struct {
-	Model string
-	API   probes.API
+	Model string     `json:"model"`
+	API   probes.API `json:"api"`
 	// AcceptedLabels are patterns for other names that replies may carry.
-	AcceptedLabels []string
+	AcceptedLabels []string `json:"accepted_labels,omitempty"`
 	// Deployment is set when Model names an Azure deployment, which may be called anything.
-	Deployment bool
+	Deployment bool `json:"deployment,omitempty"`
 	// Baseline is nil when only the baseline-free checks run. Script then supplies the prompts.
-	Baseline *Baseline
-	Script   probes.Script
+	Baseline *Baseline     `json:"-"`
+	Script   probes.Script `json:"script"`
 	// Reference is nil when the model's tokenizer is not public.
-	Reference *reference.Expectation
-	Paths     PathFilter
+	Reference *reference.Expectation `json:"reference,omitempty"`
+	Paths     PathFilter             `json:"paths,omitzero"`
 	// Peers are the backends that this one must differ from.
-	Peers []Known
+	Peers []Known `json:"peers,omitempty"`
 	// Templates are ranked against the endpoint when Identify is set.
-	Templates []Known
-	Identify  bool
-	FullSuite bool
-	Alpha     float64
+	Templates []Known `json:"-"`
+	Identify  bool    `json:"-"`
+	FullSuite bool    `json:"full_suite,omitempty"`
+	// MinScore is the least scorecard score that is admitted, or zero for any.
+	MinScore float64 `json:"min_score,omitempty"`
+	Alpha    float64 `json:"alpha"`
 
-	Observations []probes.Observation
+	Observations []probes.Observation `json:"-"`
 }
 
 // Known is a baseline with a name.
 type Known struct {
 	Name     string    `json:"name"`
-	Baseline *Baseline `json:"baseline"`
+	Baseline *Baseline `json:"baseline,omitempty"`
 }
 
 // Evidence is an [Input] with the measurements that several checks share, made once.

@@ -26,7 +26,8 @@ func freshnessCheck() Check {
 		switch {
 		case e.replay != "":
 			result.Findings = []Finding{{Rule: cachedReplies.ID, Message: e.replay, Expected: "fresh replies", Observed: "replayed replies"}}
-		case !e.opened():
+		case !e.opened(), e.Baseline != nil && e.behaviour.Outcome == Alarmed:
+			// A swap that is about to be confirmed needs no proof that it is fresh.
 			result.Wants = e.need(1, probes.StopID, probes.CountID(probes.Hello))
 		case e.sampledAlike(2):
 			result.Wants = e.need(samplingTrials, sampled)

@@ -87,7 +87,9 @@ func logprobsStable(enrolled []Sample) bool {
 func logprobTolerances(heldOut []float64, grid float64) (shifted, foreign float64) {
 	// A zero spread proves nothing, so the tolerance has a floor: the grid's step, or this.
 	const floor = 0.02
-	shifted = max(floor, grid, 3.5*quantile(0.5, heldOut), 1.75*quantile(0.9, heldOut))
+	// A server that nearly always repeats itself shows its noise in the few replies that differ.
+	moved := where(heldOut, func(gap float64) bool { return gap > 0 && gap < 0.5 })
+	shifted = max(floor, grid, 3.5*quantile(0.5, heldOut), 1.75*quantile(0.9, heldOut), 1.75*quantile(0.5, moved))
 	return shifted, max(2.5*shifted, 1.5*quantile(0.99, heldOut))
 }
 

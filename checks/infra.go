@@ -19,6 +19,8 @@ func (e *Evidence) compareSpeed(result *Result) {
 	now, then := e.firstTokenMS(), e.Baseline.FirstTokenMS
 	signal := Signal{Channel: Speed, Movement: Same, Observed: fmt.Sprintf("%.0f ms", now), Expected: fmt.Sprintf("%.0f ms", then)}
 	switch {
+	case e.Baseline.API == "":
+		signal = Signal{Channel: Speed, Movement: Skipped, Detail: "a template has no speed"}
 	case len(e.repliesTo(probes.CountIDs()...)) < firstLook:
 		signal.Movement = Unmeasured
 	case max(now, then) > ratio*min(now, then) && math.Abs(now-then) > leastMS:

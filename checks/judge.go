@@ -20,7 +20,7 @@ var (
 		ID: "drift-candidate", Verdict: DriftCandidate, Default: NotScored,
 		Summary: "Behaviour may have moved",
 		Reason:  "Too many replies lay outside the honest range for a pass, and too few for a rejection, when the window ended.",
-		Remedy:  "Run again with a higher --max-tokens or --timeout. If the endpoint is just noisy, fold in another window with `driftgate approve --add`.",
+		Remedy:  "Run again with a higher --max-tokens or --timeout. If the endpoint is just noisy, approve it over a longer time with --rounds and --every.",
 	}
 	behaviourUnmeasured = Rule{
 		ID: "behaviour-unmeasured", Verdict: Insufficient, Default: NotScored,
@@ -110,7 +110,7 @@ func (e *Evidence) judgeBehaviour() Result {
 		result.Wants = c.wants
 		// The first reserved prompts are worth sending even once something else has rejected.
 		result.Urgent = c.Outcome == Alarmed && c.reserve.all.foreign.replies == 0
-		if c.alarmed() || c.telling().Tells > 0 {
+		if c.alarmed() || c.telling().Tells > 0 || len(c.wants) == 0 {
 			add(driftCandidate, c.describe(), "the baseline's behaviour", "doubtful behaviour")
 		}
 	}
@@ -138,8 +138,8 @@ func (c *comparison) worth() string {
 	if c.Outcome != Cleared {
 		return plural(len(c.Replies), "reply") + " scored"
 	}
-	return fmt.Sprintf("%d replies exclude another model on %s of traffic, and a gap over %.2g on %s (%s confidence)",
-		len(c.Replies), percent(c.Foreign.Excluded), c.Shifted.Tolerance, percent(c.Shifted.Excluded), percent(c.Confidence))
+	return fmt.Sprintf("%d replies rule out a gap over %.2g on %s of traffic, or over %.2g on %s (%s confidence)", len(c.Replies),
+		c.Foreign.Tolerance, percent(c.Foreign.Excluded), c.Shifted.Tolerance, percent(c.Shifted.Excluded), percent(c.Confidence))
 }
 
 // blamedRoute names the route with the tells, where there are several or it is new.

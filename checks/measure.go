@@ -29,7 +29,7 @@ func (e *Evidence) Measured() Measured {
 // Measurements returns the numbers behind the findings.
 func (e *Evidence) Measurements() Measurements {
 	templates, _ := e.rankTemplates()
-	m := Measurements{Routes: e.routeTallies(), Candidates: append(templates, e.rankVocabularies()...)}
+	m := Measurements{Routes: e.routeTallies(), Scorecard: e.scorecard(), Candidates: append(templates, e.rankVocabularies()...)}
 	if e.Reference != nil {
 		m.Counts, _ = e.countsAgainstReference()
 	}

@@ -25,3 +25,11 @@ type ScoreItem struct {
 	Score  *float64 `json:"score,omitempty"`
 	Detail string   `json:"detail,omitempty"`
 }
+
+func scorecardCheck() Check {
+	return Check{Name: "scorecard", Applies: func(*Evidence) bool { return false }}
+}
+
+func (e *Evidence) scorecard() *Scorecard { return nil }
+
+func (e *Evidence) enrolFeatures(earlier []string) []string { return earlier }

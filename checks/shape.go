@@ -27,7 +27,8 @@ var (
 // PathFilter selects reply paths by patterns in which * matches anything.
 type PathFilter struct {
 	// Include is empty to select every path.
-	Include, Exclude []string
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
 }
 
 // selects also applies a pattern to everything below the path that it names.
@@ -99,12 +100,15 @@ func pathsIn(shapes []map[string]string) []string {
 	return set(each(shapes, func(shape map[string]string) []string { return slices.Collect(maps.Keys(shape)) })...)
 }
 
+// ShapeName is the name of the check that compares the structure of replies.
+const ShapeName = "shape"
+
 func shapeCheck() Check {
 	rules := []Rule{requiredRemoved, fieldRetyped, optionalRemoved, fieldAdded}
-	return Check{Name: "shape", Question: "Do replies have the fields and headers that they had?", Rules: rules, Run: func(e *Evidence) Result {
+	return Check{Name: ShapeName, Question: "Do replies have the fields and headers that they had?", Rules: rules, Run: func(e *Evidence) Result {
 		b := e.wireBaseline()
 		if b == nil {
-			return skipped(noBaseline + " on this API")
+			return skipped("no lock entry for this API to compare with")
 		}
 		result := Result{Wants: e.need(1, probes.CountID(probes.Hello), probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))}
 		changes := map[string][]string{}

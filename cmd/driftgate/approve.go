@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+)
+
+func enrolmentFlags() []cli.Flag {
+	return slices.Concat(probeFlags(), reportFlags(), []cli.Flag{
+		noLogprobsFlag(),
+		countFlag(runGroup, "rounds", "enrol `N` windows, each with its own deadline", 1),
+		&cli.DurationFlag{Category: runGroup, Name: "every", Usage: "wait `DURATION` between rounds", EnvVars: variable("every")},
+	})
+}
+
+func approveCommand() *cli.Command {
+	return &cli.Command{
+		Name: "approve", Usage: "measure endpoints and pin them in the lock",
+		Flags:  append(enrolmentFlags(), switchFlag(runGroup, "add", "fold a new window into the approved baseline")),
+		Action: approve,
+	}
+}
+
+func approve(c *cli.Context) error {
+	j, err := newJob(c, selectLockedTargets, c.Bool("add"))
+	if err != nil {
+		return err
+	}
+	if err := checkWritable(j.lock.Path); err != nil {
+		return fmt.Errorf("the lock cannot be written: %w", err)
+	}
+	report, entries, err := enrol(c, j, false)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		return publish(c, report)
+	}
+	lock, err := gate.Pin(j.lock.Path, entries)
+	if err != nil {
+		return notScored(fmt.Errorf("nothing was approved, and the lock is as it was: %w", err))
+	}
+	report.LockDigest = lock.Digest
+	for i, target := range report.Targets {
+		report.Targets[i].Location = j.config.Locate(lock, target.Name)
+		if target.Decision == gate.Admitted {
+			report.Targets[i].Next = fmt.Sprintf("Commit %s, and run `driftgate check` in CI.", lock.Path)
+		}
+	}
+	return publish(c, report)
+}
+
+// selectLockedTargets leaves out the targets that a template stands in for.
+func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) {
+	names, err := selectTargets(c, config)
+	if err != nil {
+		return nil, err
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return config.Targets[name].Template != "" })
+	if len(names) == 0 {
+		return nil, errors.New("nothing to approve: a target with a template is compared with that, not with the lock")
+	}
+	return names, nil
+}
+
+func enrol(c *cli.Context, j *job, public bool) (*gate.Report, map[string]*gate.Entry, error) {
+	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Public: public}
+	if approval.Every < 0 || approval.Every > 0 && approval.Rounds < 2 {
+		return nil, nil, errors.New("--every is the wait between rounds: give a positive duration, with --rounds 2 or more")
+	}
+	if err := checkOutputs(c, j.files(c)); err != nil {
+		return nil, nil, err
+	}
+	defer showProgress(c, j.gate, len(j.targets))()
+	report, entries := j.gate.Approve(c.Context, j.targets, approval)
+	return report, entries, nil
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/probes/sim"
+	"driftgate/reporters"
+)
+
+func demoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "demo", Usage: "approve a simulated endpoint, swap it and catch it; needs no key or network",
+		Description: "It exits 0 when the swap is caught. The report flags write the last check's report.",
+		Flags:       reportFlags(),
+		Action:      demo,
+	}
+}
+
+func demo(c *cli.Context) error {
+	if err := checkOutputs(c, []string{gate.DefaultLock, gate.DefaultConfig}); err != nil {
+		return err
+	}
+	honest := sim.Config{Noise: 0.01, Latency: 20 * time.Millisecond, Backend: sim.Backend{Fingerprints: []string{"fp_3b1c09"}}}
+	provider := sim.New(honest)
+	url, stop, err := sim.Serve(provider)
+	if err != nil {
+		return notScored(err)
+	}
+	defer stop()
+	g := &gate.Gate{Version: c.App.Version, Source: gate.Simulated}
+	targets := []gate.Target{{Name: "gpt-4o-mini", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}}
+	show := func(heading string, report *gate.Report) error {
+		fmt.Fprintf(c.App.Writer, "== %s\n", heading)
+		_ = reporters.Terminal(c.App.Writer, report, isTerminal(c.App.Writer))
+		fmt.Fprintln(c.App.Writer)
+		if report.Decision != gate.Admitted {
+			return notScored(fmt.Errorf("the demo's honest endpoint was %s", report.Decision))
+		}
+		return nil
+	}
+
+	report, entries := g.Approve(c.Context, targets, gate.Approval{})
+	if err := show("1. driftgate approve: measure a simulated endpoint", report); err != nil {
+		return err
+	}
+	targets[0].Approved = entries[targets[0].Name]
+	if err := show("2. driftgate check: nothing has changed", g.Check(c.Context, targets)); err != nil {
+		return err
+	}
+
+	swapped := honest
+	swapped.Backend.Quantization = 0.3
+	provider.Set(swapped)
+	fmt.Fprintln(c.App.Writer, "== 3. driftgate check: the provider now serves a quantized copy, under the same name and fingerprint")
+	result := publish(c, g.Check(c.Context, targets))
+	if result != (outcome{decision: gate.Rejected}) {
+		return notScored(fmt.Errorf("the demo's swap ended as %w", result))
+	}
+	fmt.Fprintln(c.App.Writer, "\nThe swap was caught. In CI that check would exit 1.")
+	return nil
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+	"driftgate/probes"
+)
+
+const variablePrefix = "DRIFTGATE_"
+
+// Help lists flags under these headings.
+const (
+	endpointGroup = "Endpoint"
+	runGroup      = "Run"
+	reportGroup   = "Reports"
+)
+
+func variable(flag string) []string {
+	return []string{variablePrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+}
+
+func textFlag(group, name, usage string) cli.Flag {
+	return &cli.StringFlag{Category: group, Name: name, Usage: usage, EnvVars: variable(name)}
+}
+
+func listFlag(group, name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Category: group, Name: name, Usage: usage, EnvVars: variable(name)}
+}
+
+func switchFlag(group, name, usage string) cli.Flag {
+	return &cli.BoolFlag{Category: group, Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
+}
+
+func countFlag(group, name, usage string, byDefault any) cli.Flag {
+	return &cli.IntFlag{
+		Category: group, Name: name, Usage: usage, EnvVars: variable(name), DefaultText: fmt.Sprint(byDefault),
+		Action: func(_ *cli.Context, value int) error { return positive(name, value > 0) },
+	}
+}
+
+func positive(flag string, ok bool) error {
+	if !ok {
+		return fmt.Errorf("--%s must be more than zero", flag)
+	}
+	return nil
+}
+
+// list returns a repeatable flag's values, each of which may itself be a comma-separated list.
+func list(c *cli.Context, flag string) []string {
+	var values []string
+	for value := range strings.SplitSeq(strings.Join(c.StringSlice(flag), ","), ",") {
+		if value = strings.TrimSpace(value); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// configFlags choose the files and the targets in them.
+func configFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag(runGroup, "config", "read targets and policy from `FILE` (default: "+gate.DefaultConfig+", if it exists)"),
+		textFlag(runGroup, "lock", "keep approvals in `FILE` (default: "+gate.DefaultLock+")"),
+		listFlag(runGroup, "target", "only the target called `NAME`"),
+	}
+}
+
+// connectionFlags describe an endpoint without a config.
+func connectionFlags() []cli.Flag {
+	return []cli.Flag{
+		listFlag(endpointGroup, "base-url", "the endpoint's `URL`, in place of the config's targets"),
+		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", probes.APIs(), probes.OpenAI)),
+		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+gate.DefaultKeyVariable+")"),
+		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),
+		&cli.DurationFlag{
+			Category: runGroup, Name: "timeout", Usage: "end the whole run after `DURATION`", EnvVars: variable("timeout"), DefaultText: "2m",
+			Action: func(_ *cli.Context, value time.Duration) error { return positive("timeout", value > 0) },
+		},
+	}
+}
+
+// probeFlags are shared by every command that sends probes.
+func probeFlags() []cli.Flag {
+	return slices.Concat(configFlags(), connectionFlags(), []cli.Flag{
+		listFlag(endpointGroup, "model", "the model to ask for, by `NAME`; several make a batch"),
+		textFlag(endpointGroup, "name", "the target's `NAME` in the lock (default: its model)"),
+		listFlag(endpointGroup, "accept-label", "let replies also name `MODEL`; * matches anything"),
+		textFlag(endpointGroup, "reference", "expect the input counts in `FILE`, from reference build"),
+		listFlag(endpointGroup, "route-header", "tell routes apart by the reply `HEADER`"),
+		textFlag(endpointGroup, "routing-header", "vary the request `HEADER` that the gateway binds routes to"),
+		textFlag(runGroup, "suite", "`SUITE`: default, or full for more channels and the scorecard"),
+		&cli.Float64Flag{
+			Category: runGroup, Name: "min-score", Usage: "reject a score below `N` out of 100; implies --suite full",
+			EnvVars: variable("min-score"), DefaultText: "none",
+		},
+		countFlag(runGroup, "concurrency", "`N` requests in flight for a target", gate.DefaultConcurrency),
+		countFlag(runGroup, "host-concurrency", "`N` requests in flight to a host", gate.DefaultHostConcurrency),
+		countFlag(runGroup, "max-tokens", "spend at most `N` tokens on a target's window",
+			fmt.Sprintf("%d to check, %d to approve", gate.DefaultCheckTokens, gate.DefaultApproveTokens)),
+		listFlag(runGroup, "include-path", "compare only the reply fields that match `PATTERN`"),
+		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),
+		switchFlag(runGroup, "quiet", "show no progress"),
+	})
+}
+
+func shardFlag() cli.Flag {
+	return textFlag(runGroup, "shard", "only part `I/N` of the targets; I counts from 0 or 1")
+}
+
+func noLogprobsFlag() cli.Flag {
+	return switchFlag(endpointGroup, "no-logprobs", "enrol answers even where logprobs are served")
+}
+
+func templatesFlag() cli.Flag {
+	return textFlag(runGroup, "templates", "rank the templates in `FOLDER` against the endpoint")
+}
+
+// baselineFlags choose what a window is compared with.
+func baselineFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag(endpointGroup, "template", "compare with the template in `FILE`, not with the lock"),
+		templatesFlag(),
+		textFlag(runGroup, "registry", "mark routes that the endpoints.json in `FILE` lists"),
+	}
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"driftgate/gate"
+	"driftgate/reporters"
+)
+
+// writeGitHub speaks to the Actions runner. No output holds endpoint text, so none needs a delimiter.
+func writeGitHub(log io.Writer, report *gate.Report) error {
+	formats := reporters.Formats()
+	markdown := formats[slices.IndexFunc(formats, func(f reporters.Format) bool { return f.Name == "markdown" })]
+	return errors.Join(
+		reporters.Annotations(log, report),
+		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return markdown.Write(w, report) }),
+		appendTo(os.Getenv("GITHUB_OUTPUT"), func(w io.Writer) error {
+			_, err := fmt.Fprintf(w, "sarif-uploadable=%t\n", reporters.SafeToUpload(report))
+			return err
+		}),
+	)
+}
+
+func appendTo(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"driftgate/gate"
+	"driftgate/reporters"
+)
+
+const toStdout = "-"
+
+func reportFlags() []cli.Flag {
+	flags := []cli.Flag{switchFlag(reportGroup, "github", "write annotations, a step summary and step outputs for GitHub Actions")}
+	for _, format := range reporters.Formats() {
+		flags = append(flags, textFlag(reportGroup, format.Name, format.Usage))
+	}
+	return flags
+}
+
+// checkOutputs makes sure, before any token is spent, that each report can be written and destroys nothing.
+func checkOutputs(c *cli.Context, protected []string) error {
+	taken := map[string]string{}
+	for _, path := range protected {
+		if path != "" {
+			taken[identityOf(path)] = "another file that this run uses"
+		}
+	}
+	for _, format := range reporters.Formats() {
+		path := c.String(format.Name)
+		if path == "" || path == os.DevNull {
+			continue
+		}
+		if owner, clash := taken[identityOf(path)]; clash {
+			return fmt.Errorf("--%s %s would overwrite %s", format.Name, path, owner)
+		}
+		taken[identityOf(path)] = "the --" + format.Name + " report"
+		if path != toStdout {
+			if err := checkWritable(path); err != nil {
+				return fmt.Errorf("--%s: %w", format.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func identityOf(path string) string {
+	absolute, _ := filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		return resolved
+	}
+	return absolute
+}
+
+// checkWritable makes the file's folder, and leaves the file as it was.
+func checkWritable(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	_, statErr := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil || statErr == nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+// publish writes every report that was asked for and returns the outcome. The
+// format never changes it, but a pass that left no true record is not scored.
+func publish(c *cli.Context, report *gate.Report, problems ...error) error {
+	summary := c.App.Writer
+	for _, format := range reporters.Formats() {
+		switch path := c.String(format.Name); path {
+		case "":
+		case toStdout:
+			summary = c.App.ErrWriter
+			problems = append(problems, format.Write(c.App.Writer, report))
+		default:
+			if err := writeReport(path, format, report); err != nil {
+				problems = append(problems, fmt.Errorf("the %s report %s: %w", format.Name, path, err))
+			}
+		}
+	}
+	// The summary is a courtesy: a closed pipe must not change the exit code.
+	_ = reporters.Terminal(summary, report, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
+	if c.Bool("github") {
+		problems = append(problems, writeGitHub(summary, report))
+	}
+	result := outcome{report.Decision, errors.Join(problems...)}
+	if result.cause != nil && result.decision == gate.Admitted {
+		result.decision = gate.NotScored
+	}
+	return result
+}
+
+// writeReport reads the file back, to be sure that it carries the declared identity and the decision.
+func writeReport(path string, format reporters.Format, report *gate.Report) error {
+	var rendered bytes.Buffer
+	if err := format.Write(&rendered, report); err != nil {
+		return err
+	}
+	written := rendered.Bytes()
+	if err := os.WriteFile(path, written, 0o644); err != nil {
+		return err
+	}
+	// A pipe or a device cannot be read back.
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+		if written, err = os.ReadFile(path); err != nil {
+			return err
+		}
+	}
+	return format.Verify(written, report)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

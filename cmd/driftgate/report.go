@@ -1,0 +1,38 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+)
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "merge saved JSON reports and render them in any format", ArgsUsage: "REPORT.json...",
+		Flags: reportFlags(),
+		Action: func(c *cli.Context) error {
+			paths := c.Args().Slice()
+			if len(paths) == 0 {
+				return errors.New("report needs the JSON reports to merge, after its flags")
+			}
+			var reports []*gate.Report
+			for _, path := range paths {
+				if strings.HasPrefix(path, "--") {
+					return errors.New("flags go before the reports: driftgate report --html report.html shard-*.json")
+				}
+				report, err := gate.LoadReport(path)
+				if err != nil {
+					return err
+				}
+				reports = append(reports, report)
+			}
+			if err := checkOutputs(c, paths); err != nil {
+				return err
+			}
+			return publish(c, gate.Merge(reports))
+		},
+	}
+}

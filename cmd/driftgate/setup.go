@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+	"driftgate/probes"
+)
+
+// loadConfig reads the config, if there is one, and lays the flags' settings over it.
+func loadConfig(c *cli.Context) (*gate.Config, error) {
+	config, err := gate.LoadConfig(cmp.Or(c.String("config"), gate.DefaultConfig))
+	if errors.Is(err, fs.ErrNotExist) {
+		if c.String("config") != "" {
+			return nil, fmt.Errorf("%w\ncheck --config, or write a starter with `driftgate init`", err)
+		}
+		config = &gate.Config{}
+	} else if err != nil {
+		return nil, err
+	}
+	override(&config.Lock, c.String("lock"))
+	override(&config.Templates, c.String("templates"))
+	override(&config.Registry, c.String("registry"))
+	override(&config.Suite, gate.Suite(c.String("suite")))
+	override(&config.Concurrency, c.Int("concurrency"))
+	override(&config.HostConcurrency, c.Int("host-concurrency"))
+	override(&config.MaxTokens, c.Int("max-tokens"))
+	override(&config.MinScore, c.Float64("min-score"))
+	override(&config.Timeout, c.Duration("timeout"))
+	config.IncludePaths = append(config.IncludePaths, list(c, "include-path")...)
+	config.ExcludePaths = append(config.ExcludePaths, list(c, "exclude-path")...)
+	return config, nil
+}
+
+func override[T comparable](setting *T, flag T) { *setting = cmp.Or(flag, *setting) }
+
+// targetFlags describe one target, and so mean nothing without --base-url.
+var targetFlags = []string{"model", "api", "accept-label", "reference", "template", "route-header", "routing-header"}
+
+// targetFromFlags describes an endpoint. It takes nothing from the config's
+// targets, so that their keys never go to a URL that they were not meant for.
+func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) gate.TargetConfig {
+	return gate.TargetConfig{
+		BaseURL: baseURL, Model: model, API: probes.API(c.String("api")), APIKeyEnv: keyVariable,
+		Labels: list(c, "accept-label"), RouteHeaders: list(c, "route-header"), RoutingHeader: c.String("routing-header"),
+		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"), CAFile: c.String("ca-file"),
+	}
+}
+
+func baseURLs(c *cli.Context) []string {
+	return slices.DeleteFunc(c.StringSlice("base-url"), func(url string) bool { return url == "" })
+}
+
+// selectTargets returns the names of the targets that the flags describe or pick.
+func selectTargets(c *cli.Context, config *gate.Config) ([]string, error) {
+	urls, models, keyVariables := baseURLs(c), list(c, "model"), list(c, "api-key-env")
+	switch {
+	case len(urls) > 1 || len(keyVariables) > 1:
+		return nil, errors.New("--base-url and --api-key-env can be given once\nlist several endpoints in a config; `driftgate init` writes one")
+	case len(urls) == 0:
+		return configuredTargets(c, config)
+	case len(list(c, "target")) > 0:
+		return nil, errors.New("--target picks from the config, and --base-url replaces it: give one of them")
+	case len(models) == 0:
+		return nil, errors.New("--base-url needs --model\n`driftgate models` lists an endpoint's models")
+	case len(models) > 1 && c.String("name") != "":
+		return nil, errors.New("--name names one target, so it takes one --model")
+	}
+	var names []string
+	var targets []gate.TargetConfig
+	for _, model := range models {
+		names, targets = append(names, cmp.Or(c.String("name"), model)), append(targets, targetFromFlags(c, urls[0], model, cmp.Or(keyVariables...)))
+	}
+	return names, config.UseTargets(names, targets)
+}
+
+func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
+	if len(config.Targets) == 0 {
+		return nil, errors.New("no target\ngive --base-url and --model, or list targets in a config; `driftgate init` writes one")
+	}
+	for _, flag := range targetFlags {
+		if c.IsSet(flag) {
+			return nil, fmt.Errorf("--%s (or %s) needs --base-url\nfor a target in the config, set it there and pick the target with --target", flag, variable(flag)[0])
+		}
+	}
+	for name, target := range config.Targets {
+		target.CAFile, target.APIKeyEnv = cmp.Or(target.CAFile, c.String("ca-file")), cmp.Or(target.APIKeyEnv, cmp.Or(list(c, "api-key-env")...))
+		target.NoLogprobs = target.NoLogprobs || c.Bool("no-logprobs")
+		config.Targets[name] = target
+	}
+	picked := list(c, "target")
+	if name := c.String("name"); name != "" {
+		picked = append(picked, name)
+	}
+	if len(picked) == 0 {
+		return config.Names(), nil
+	}
+	var names []string
+	for _, name := range picked {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// job is everything that a command needs before it sends a probe.
+type job struct {
+	config  *gate.Config
+	lock    *gate.Lock
+	gate    *gate.Gate
+	targets []gate.Target
+}
+
+// selector picks or describes the targets of a run.
+type selector func(*cli.Context, *gate.Config) ([]string, error)
+
+// newJob finds every usage error up front, so that none costs a token. With
+// compare, each target must have a lock entry or a template.
+func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
+	config, err := loadConfig(c)
+	if err != nil {
+		return nil, err
+	}
+	names, err := selectNames(c, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	j := &job{config: config}
+	if j.lock, err = gate.LoadLock(config.LockPath()); err != nil {
+		return nil, err
+	}
+	if j.gate, err = config.Gate(); err != nil {
+		return nil, err
+	}
+	j.gate.Version, j.gate.LockDigest = c.App.Version, j.lock.Digest
+	if text := c.String("shard"); text != "" {
+		if j.gate.Shard, err = gate.ParseShard(text); err != nil {
+			return nil, err
+		}
+		names = j.gate.Shard.Split(names)
+	}
+	j.targets, err = config.Prepare(names, j.lock, compare, os.Getenv)
+	if _, unapproved := errors.AsType[*gate.NotApprovedError](err); unapproved {
+		return nil, fmt.Errorf("%w\nrun `driftgate approve` with the same flags and commit the lock\n"+
+			"or pick another entry with --name, or run only the checks that need no baseline with `driftgate check --no-baseline`", err)
+	}
+	return j, err
+}
+
+// files lists what the job reads, and so what no output may overwrite.
+func (j *job) files(c *cli.Context) []string {
+	files := []string{cmp.Or(c.String("config"), gate.DefaultConfig), j.lock.Path, j.config.Registry, c.String("observations"), c.String("out")}
+	for _, target := range j.config.Targets {
+		files = append(files, target.Template, target.Reference, target.CAFile)
+	}
+	return files
+}

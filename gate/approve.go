@@ -1,0 +1,160 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"driftgate/checks"
+	"driftgate/probes"
+)
+
+// Approval says how to enrol. A target that is already approved has the new windows folded into its entry.
+type Approval struct {
+	// Rounds is the number of windows, at least one. The deadline applies to each.
+	Rounds int
+	Every  time.Duration
+	// Public takes the prompts from the public seed, as templates must.
+	Public bool
+}
+
+// Approve enrols each target that the checks admit in every round, and returns the entries to pin.
+func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval) (*Report, map[string]*Entry) {
+	report := g.newReport("approve")
+	targets = slices.Clone(targets)
+	for round := range max(1, approval.Rounds) {
+		if round > 0 {
+			if !slices.ContainsFunc(report.Targets, func(t TargetReport) bool { return t.Decision == Admitted }) {
+				break
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(approval.Every):
+			}
+		}
+		report.Targets = g.approveRound(ctx, targets, report.Targets, approval.Public)
+	}
+	entries := map[string]*Entry{}
+	for i, target := range targets {
+		if report.Targets[i].Decision == Admitted {
+			entries[target.Name] = target.Approved
+		}
+	}
+	return report.finish(), entries
+}
+
+// approveRound updates the entry of each target that has been admitted so far.
+func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, public bool) []TargetReport {
+	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
+	defer cancel()
+	f := g.newFleet()
+	return f.each(targets, func(i int, target Target) TargetReport {
+		if earlier != nil && earlier[i].Decision != Admitted {
+			return earlier[i]
+		}
+		seed := randomID()
+		if public {
+			seed = probes.PublicSeed
+		}
+		report, entry := f.open(target, DefaultApproveTokens).approve(ctx, seed)
+		targets[i].Approved = entry
+		if earlier != nil {
+			cost := earlier[i].Window
+			report.Window.StartedAt = cost.StartedAt
+			report.Window.Requests, report.Window.Tokens = report.Window.Requests+cost.Requests, report.Window.Tokens+cost.Tokens
+		}
+		return report
+	})
+}
+
+// approve runs the checks and enrols. The entry is nil unless the baseline is whole
+// and, for a window that is not thorough, the checks admit the target.
+func (w *window) approve(ctx context.Context, seed string) (TargetReport, *Entry) {
+	if w.storedDialect() == nil {
+		w.learn(ctx)
+	}
+	modes := w.modes
+	if w.input.Baseline != nil {
+		modes = []probes.Kind{w.input.Baseline.Signature.Mode}
+	} else {
+		w.collect(ctx, "counting tokens", probes.CountIDs())
+		w.input.Script.Seed, w.input.Script.System = seed, checks.NewEvidence(w.input).SystemSavesTokens()
+	}
+	var baseline *checks.Baseline
+	var unusable []checks.Usability
+	if w.input.Baseline == nil && len(modes) > 0 && modes[0] != probes.Logprobs {
+		unusable = append(unusable, checks.Usability{Channel: checks.Logprobs, Reason: w.whyNoLogprobs()})
+	}
+	for _, mode := range modes {
+		w.input.Script.Mode = mode
+		var err error
+		if baseline, err = w.enrol(ctx); err == nil {
+			break
+		}
+		unusable = append(unusable, checks.Usability{Channel: checks.ChannelOf(mode), Reason: err.Error()})
+	}
+	return w.approvalReport(baseline, unusable)
+}
+
+func (w *window) whyNoLogprobs() string {
+	if w.target.NoLogprobs {
+		return "turned off for this target"
+	}
+	return checks.ErrNoLogprobs.Error()
+}
+
+// enrol returns an error when the script cannot measure the endpoint, and no
+// baseline when the checks or an outage stop the approval.
+func (w *window) enrol(ctx context.Context) (*checks.Baseline, error) {
+	stopped := func() bool {
+		admitted := w.settle(ctx).decision() == Admitted
+		return w.info.Outage != nil || !admitted && !w.thorough
+	}
+	if stopped() {
+		return nil, nil
+	}
+	if w.input.Baseline == nil {
+		w.collect(ctx, "pilot", checks.NewEvidence(w.input).EnrolmentPlan().Pilot)
+		if err := checks.NewEvidence(w.input).TryPilot(); err != nil && w.info.Outage == nil {
+			return nil, err
+		}
+	}
+	plan := checks.NewEvidence(w.input).EnrolmentPlan()
+	for _, pass := range plan.Passes {
+		w.collect(ctx, "enrolling", pass)
+	}
+	if w.info.Outage == nil && len(plan.Serial) > 0 {
+		w.announce("enrolling one at a time", len(plan.Serial))
+		w.record(w.client.CollectSerially(ctx, plan.Serial))
+	}
+	// The many new replies can show what the first few did not.
+	if stopped() {
+		return nil, nil
+	}
+	return checks.NewEvidence(w.input).Enrol()
+}
+
+func (w *window) approvalReport(baseline *checks.Baseline, unusable []checks.Usability) (TargetReport, *Entry) {
+	report := w.report(w.assess())
+	report.Caveats = nil
+	if baseline == nil {
+		if report.Decision == Admitted {
+			rule, message := checks.Unenrollable, "no channel can measure this endpoint's behaviour"
+			if w.info.Outage != nil {
+				rule, message = checks.Incomplete, w.info.Outage.Message
+			} else {
+				report.Enrolment = unusable
+			}
+			report.Decision, report.Checks = NotScored, append(report.Checks, unscoredCheck("enrolment", rule, message))
+			report.Next = nextStep(report)
+		}
+		return report, nil
+	}
+	entry := &Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Baseline: *baseline}
+	if w.storedDialect() == nil && w.target.Approved != nil {
+		entry.Dialect = w.target.Approved.Dialect
+	}
+	report.Baseline, report.Enrolment = entry.info(), append(baseline.Channels(), unusable...)
+	report.Caveats = w.caveats(report)
+	return report, entry
+}

@@ -1,0 +1,90 @@
+package gate
+
+import (
+	"slices"
+
+	"driftgate/checks"
+	"driftgate/probes"
+)
+
+// assessment is what the checks and the policy make of a window so far.
+type assessment struct {
+	evidence *checks.Evidence
+	results  []judged
+	rejected bool
+}
+
+// judged is one check's result, with policy applied to its findings.
+type judged struct {
+	name string
+	checks.Result
+	findings []Finding
+}
+
+func (j judged) has(action checks.Action) bool {
+	return slices.ContainsFunc(j.findings, func(f Finding) bool { return f.Action == action })
+}
+
+func (w *window) assess() assessment {
+	a := w.runChecks(w.input)
+	if a.rejected && len(w.input.Templates) > 0 && !w.input.Identify {
+		// A rejection is easier to act on when it names what is being served instead.
+		input := w.input
+		input.Identify = true
+		return w.runChecks(input)
+	}
+	return a
+}
+
+func (w *window) runChecks(input checks.Input) assessment {
+	a := assessment{evidence: checks.NewEvidence(input)}
+	for _, check := range checks.All() {
+		if w.only != "" && check.Name != w.only || check.Applies != nil && !check.Applies(a.evidence) {
+			continue
+		}
+		j := judged{name: check.Name, Result: check.Run(a.evidence)}
+		for _, finding := range j.Findings {
+			j.findings = append(j.findings, w.gate.Policy.apply(finding, w.target.Name, w.info.StartedAt))
+		}
+		a.results, a.rejected = append(a.results, j), a.rejected || j.has(checks.Reject)
+	}
+	return a
+}
+
+// wants merges what the checks ask for: every reply is evidence for every check.
+// After a rejection only what explains it is still worth paying for.
+func (a assessment) wants(thorough bool) []probes.ID {
+	var counts, others []probes.ID
+	planned := map[probes.ID]int{}
+	for _, result := range a.results {
+		if a.rejected && !thorough && !result.Urgent {
+			continue
+		}
+		asked := map[probes.ID]int{}
+		for _, id := range result.Wants {
+			if asked[id]++; asked[id] <= planned[id] {
+				continue
+			}
+			// Count probes go first: they show a hidden prompt before it has used up the budget.
+			if planned[id]++; id.Kind() == probes.Count {
+				counts = append(counts, id)
+			} else {
+				others = append(others, id)
+			}
+		}
+	}
+	return append(counts, others...)
+}
+
+// decision is Admitted only when every check has all the evidence that it asked for.
+func (a assessment) decision() Decision {
+	open := func(j judged) bool { return len(j.Wants) > 0 || j.has(checks.NotScored) }
+	switch {
+	case a.rejected:
+		return Rejected
+	case slices.ContainsFunc(a.results, open):
+		return NotScored
+	default:
+		return Admitted
+	}
+}

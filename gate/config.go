@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"driftgate/probes"
+)
+
+// DefaultConfig is the config's file name.
+const DefaultConfig = "driftgate.yaml"
+
+// Config is driftgate.yaml. Its paths are relative to the file.
+type Config struct {
+	Version     int                     `yaml:"version" json:"version,omitempty" jsonschema:"the format version, 1"`
+	Targets     map[string]TargetConfig `yaml:"targets" json:"targets,omitempty" jsonschema:"endpoints by name"`
+	Lock        string                  `yaml:"lock" json:"lock,omitempty" jsonschema:"the lock file, by default driftgate.lock.json beside the config"`
+	Templates   string                  `yaml:"templates" json:"templates,omitempty" jsonschema:"a folder of templates, for identify and to name what a rejected target serves"`
+	Registry    string                  `yaml:"registry" json:"registry,omitempty" jsonschema:"an endpoints.json that marks routes as registered"`
+	Independent [][]string              `yaml:"independent" json:"independent,omitempty" jsonschema:"groups of targets that must be different backends"`
+	Settings    `yaml:",inline"`
+	Policy      `yaml:",inline"`
+
+	path string
+	// lines maps dotted key paths to their lines in the file.
+	lines map[string]int
+	// order lists the targets as the file or the flags gave them.
+	order []string
+	// fromFlags is set once flags have replaced the file's targets.
+	fromFlags bool
+}
+
+// TargetConfig describes one endpoint.
+type TargetConfig struct {
+	BaseURL       string            `yaml:"base-url" json:"base-url" jsonschema:"with or without the version or the endpoint's path"`
+	Model         string            `yaml:"model" json:"model" jsonschema:"the model to ask for, and the authority on identity"`
+	API           probes.API        `yaml:"api" json:"api,omitempty" jsonschema:"the wire format, openai by default"`
+	APIKeyEnv     string            `yaml:"api-key-env" json:"api-key-env,omitempty" jsonschema:"the variable that holds the key, DRIFTGATE_API_KEY by default, or none"`
+	Headers       map[string]string `yaml:"headers" json:"headers,omitempty" jsonschema:"extra request headers that are no secret"`
+	HeaderEnv     map[string]string `yaml:"header-env" json:"header-env,omitempty" jsonschema:"extra request headers, each with the variable that holds its value"`
+	Body          map[string]any    `yaml:"body" json:"body,omitempty" jsonschema:"extra fields for every request"`
+	Labels        []string          `yaml:"labels" json:"labels,omitempty" jsonschema:"other model names that replies may carry; * matches anything"`
+	RouteHeaders  []string          `yaml:"route-headers" json:"route-headers,omitempty" jsonschema:"reply headers that name the upstream route"`
+	RoutingHeader string            `yaml:"routing-header" json:"routing-header,omitempty" jsonschema:"a request header that the gateway binds routes to"`
+	NoLogprobs    bool              `yaml:"no-logprobs" json:"no-logprobs,omitempty" jsonschema:"enrol answers even where logprobs are served"`
+	Reference     string            `yaml:"reference" json:"reference,omitempty" jsonschema:"a file from driftgate reference build"`
+	Template      string            `yaml:"template" json:"template,omitempty" jsonschema:"a file from driftgate template build, to compare with in place of a lock entry"`
+	CAFile        string            `yaml:"ca-file" json:"ca-file,omitempty" jsonschema:"PEM certificates to trust beside the system's"`
+	AllowHTTP     bool              `yaml:"allow-http" json:"allow-http,omitempty" jsonschema:"send the key unencrypted to a host that is not loopback"`
+}
+
+// LoadConfig reads and validates a config. Errors name the line.
+func LoadConfig(path string) (*Config, error) {
+	document, err := readFile(path, mostConfigMiB)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{path: path, lines: map[string]int{}}
+	if err := c.decode(document); err != nil {
+		return nil, c.rewordYAML(err)
+	}
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	c.Lock = c.resolve(cmp.Or(c.Lock, DefaultLock))
+	c.Templates, c.Registry = c.resolve(c.Templates), c.resolve(c.Registry)
+	lines := map[string]int{}
+	for name, target := range c.Targets {
+		target.Reference, target.Template, target.CAFile = c.resolve(target.Reference), c.resolve(target.Template), c.resolve(target.CAFile)
+		c.Targets[name], lines[name] = target, c.lines["targets."+name]
+	}
+	c.order = inOrder(lines)
+	return c, nil
+}
+
+func (c *Config) decode(document []byte) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal(document, &root); err != nil {
+		return err
+	}
+	for _, top := range root.Content {
+		c.recordLines("", top)
+	}
+	// A newer format may have keys that this one lacks, so its version is the error to give.
+	var header struct{ Version int }
+	if root.Decode(&header) == nil && header.Version > 1 {
+		return fmt.Errorf("line %d: format version %d is newer than this driftgate knows: %w", c.lines["version"], header.Version, errNewer)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(document))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	var second any
+	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
+		return errors.New("there is a second YAML document: remove the --- line between the two")
+	}
+	return nil
+}
+
+func (c *Config) recordLines(prefix string, node *yaml.Node) {
+	for i, child := range node.Content {
+		switch {
+		case node.Kind == yaml.SequenceNode:
+			c.lines[prefix+strconv.Itoa(i)] = child.Line
+			c.recordLines(prefix+strconv.Itoa(i)+".", child)
+		case node.Kind == yaml.MappingNode && i%2 == 0:
+			c.lines[prefix+child.Value] = child.Line
+			c.recordLines(prefix+child.Value+".", node.Content[i+1])
+		}
+	}
+}
+
+// rewordYAML speaks of the file instead of Go types, and drops quoted values, which may be secrets.
+func (c *Config) rewordYAML(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		message = mismatch.Errors[0]
+	}
+	for _, rewrite := range [][2]string{
+		{`(?s)field (api[-_]?key|key|token) not found in type .*`, `unknown key "$1": put the key in an environment variable, and name that in api-key-env`},
+		{`(?s)field (.*) not found in type .*`, `unknown key "$1": see docs/config.md for the keys`},
+		{`(?s)cannot unmarshal .* into time\.Duration`, "expected a duration with its unit, such as 90s"},
+		{`(?s)cannot unmarshal .* into (map|gate\.(Config|TargetConfig|Waiver)).*`, "expected keys with values"},
+		{`(?s)cannot unmarshal .* into \[\].*`, "expected a list"},
+		{`(?s)cannot unmarshal .* into (int|float64)`, "expected a number"},
+		{`(?s)cannot unmarshal .* into bool`, "expected true or false"},
+		{`(?s)cannot unmarshal .*`, "expected one value"},
+	} {
+		message = regexp.MustCompile(rewrite[0]).ReplaceAllString(message, rewrite[1])
+	}
+	if rest, located := strings.CutPrefix(message, "line "); located {
+		return fmt.Errorf("%s:%s", c.path, rest)
+	}
+	return fmt.Errorf("%s: %s", c.path, message)
+}
+
+func (c *Config) resolve(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.path), path)
+}
+
+// at prefixes an error with the line of a key, or of the nearest key above it.
+// Values that came from flags have none.
+func (c *Config) at(key string, format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	for ; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+		if line := c.lines[key]; line > 0 {
+			return fmt.Errorf("%s:%d: %w", c.path, line, err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package gate
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"driftgate/checks"
+)
+
+// Registry is the set of endpoint ids in a dsh-system-fingerprint endpoints.json.
+// It only labels routes in reports. A nil registry labels none.
+type Registry map[string]bool
+
+// LoadRegistry reads a registry. Its writer may add fields at any time, so it reads only the ids.
+func LoadRegistry(path string) (Registry, error) {
+	const registryVersion = 1
+	document, err := readFile(path, mostConfigMiB)
+	if err != nil {
+		return nil, err
+	}
+	endpoints := gjson.Result{}
+	if err = checkVersion(document, registryVersion); err == nil {
+		if endpoints = gjson.GetBytes(document, "endpoints"); endpoints.Type != gjson.JSON {
+			err = errors.New("it has no endpoints")
+		}
+	}
+	if err != nil {
+		return nil, unreadable(path, err, "have its writer make it again")
+	}
+	registry := Registry{}
+	// Endpoints come as a list, or as an object keyed by id.
+	endpoints.ForEach(func(_, endpoint gjson.Result) bool {
+		registry[endpoint.Get("endpointId").String()] = true
+		return true
+	})
+	return registry, nil
+}
+
+func (r Registry) mark(routes []checks.RouteTally) {
+	if r == nil {
+		return
+	}
+	for i, route := range routes {
+		routes[i].Registered = new(slices.ContainsFunc(route.Marks, func(mark string) bool { return r[mark] }))
+	}
+}

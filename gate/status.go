@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"driftgate/checks"
+)
+
+// TargetStatus is what can be said of a target without a request.
+type TargetStatus struct {
+	Name string `json:"name"`
+	Declared
+	// Variables are the environment variables that it needs, and Missing those that are unset.
+	Variables []string `json:"variables,omitempty"`
+	Missing   []string `json:"missing,omitempty"`
+	// Baseline is absent for a target that is not approved.
+	Baseline *BaselineInfo    `json:"baseline,omitempty"`
+	Channels []checks.Channel `json:"channels,omitempty"`
+	// Problem says why the stored baseline cannot be used.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Status describes the named targets, or all that the config and the lock have.
+func (c *Config) Status(names []string, lock *Lock, getenv Getenv) ([]TargetStatus, error) {
+	configured := func(name string) bool { _, found := c.Targets[name]; return found }
+	if len(names) == 0 {
+		names = slices.Concat(c.Names(), slices.DeleteFunc(lock.Names(), configured))
+	}
+	statuses := []TargetStatus{}
+	for _, name := range names {
+		if !configured(name) && lock.lines[name] == 0 {
+			return nil, fmt.Errorf("there is no target %q in the config or the lock", name)
+		}
+		status := TargetStatus{Name: name}
+		if t := c.Targets[name]; configured(name) {
+			status.Declared, status.Variables = Target{Endpoint: t.endpoint(getenv)}.declared(), t.variables()
+		}
+		for _, variable := range status.Variables {
+			if getenv.secret(variable) == "" {
+				status.Missing = append(status.Missing, variable)
+			}
+		}
+		if entry, err := c.stored(lock, name); err != nil {
+			status.Problem = err.Error()
+		} else if entry != nil {
+			status.Baseline, status.Model, status.API = entry.info(), cmp.Or(status.Model, entry.Model), cmp.Or(status.API, entry.API)
+			for _, channel := range entry.Channels() {
+				if channel.Usable {
+					status.Channels = append(status.Channels, channel.Channel)
+				}
+			}
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}

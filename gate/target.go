@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"driftgate/checks"
+	"driftgate/probes"
+	"driftgate/probes/reference"
+)
+
+// Target is one endpoint, ready to be probed.
+type Target struct {
+	Name     string
+	Endpoint probes.Endpoint
+	// Labels are patterns for other model names that replies may carry.
+	Labels []string
+	// NoLogprobs enrols answers even where logprobs are served.
+	NoLogprobs bool
+	// Reference replaces the built-in catalogue's entry for the model.
+	Reference *reference.Expectation
+	// Approved is the lock entry or template to compare with, if any.
+	Approved *Entry
+	// Peers must be other backends than this one.
+	Peers    []Target
+	Location *Location
+}
+
+func (t Target) declared() Declared {
+	address, _ := t.Endpoint.Address()
+	return Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host()}
+}
+
+func (t Target) reference() *reference.Expectation {
+	if t.Reference != nil {
+		return t.Reference
+	}
+	// A deployment's name need not be its model's.
+	address, _ := t.Endpoint.Address()
+	if expectation, known := reference.ForModel(t.Endpoint.Model); known && !address.Azure {
+		return &expectation
+	}
+	return nil
+}
+
+// unscored is the report of a target that could not be probed at all.
+func (t Target) unscored(failure *probes.Failure) TargetReport {
+	return TargetReport{
+		Name: t.Name, Decision: NotScored, Location: t.Location, Identity: Identity{Declared: t.declared()},
+		Window: WindowInfo{StartedAt: now(), EndedAt: now(), Outage: failure},
+		Checks: []CheckReport{unscoredCheck("window", checks.Incomplete, failure.Message)},
+		Next:   failure.Cause.Remedy(),
+	}
+}
+
+func unscoredCheck(name string, rule checks.Rule, message string) CheckReport {
+	return CheckReport{
+		Name: name, Status: Unscored, Summary: "not finished",
+		Findings: []Finding{{Finding: checks.Finding{Rule: rule.ID, Message: message}, Action: checks.NotScored}},
+	}
+}
