@@ -67,6 +67,7 @@ type adapter struct {
 	// thinking lists ways to curb reasoning: those that switch it off come first.
 	thinking []thinkingSwitch
 	required []string
+	listing  listing
 }
 
 // object is a JSON object under construction.

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/tidwall/gjson"
 )
@@ -16,6 +17,7 @@ func anthropicAdapter() adapter {
 			header.Set("X-Api-Key", key)
 		},
 		headers: map[string]string{"Anthropic-Version": "2023-06-01"},
+		listing: listing{entries: "data", name: "id", size: url.Values{"limit": {"1000"}}, cursor: "after_id"},
 		encode:  encodeAnthropic,
 		decode: func(body gjson.Result) Reply {
 			var reply Reply

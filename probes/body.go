@@ -68,8 +68,8 @@ type exchange struct {
 }
 
 func readFailure(err error) *setback {
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return failed(CauseMalformed, "the reply is larger than %d MiB", maxReplyBytes>>20)
+	if excess, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return failed(CauseMalformed, "the reply is larger than %d MiB", excess.Limit>>20)
 	}
 	return failed(CauseNetwork, "reading the reply: %v", err)
 }

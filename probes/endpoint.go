@@ -109,6 +109,14 @@ func (e Endpoint) checkCredentials(base *url.URL) error {
 	return nil
 }
 
+// resource leaves an Azure deployment out, as models are listed beside deployments and not below one.
+func (a Address) resource() Address {
+	if resource, _, found := strings.Cut(a.base.Path, "/openai/deployments/"); found {
+		a.base.Path = resource + "/openai"
+	}
+	return a
+}
+
 // resolve appends a path, which may end in a query of its own.
 func (a Address) resolve(path string) string {
 	target := a.base

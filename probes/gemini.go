@@ -24,6 +24,7 @@ func geminiAdapter() adapter {
 			return path + ":generateContent"
 		},
 		authorize: func(header http.Header, key string) { header.Set("X-Goog-Api-Key", key) },
+		listing:   listing{entries: "models", name: "name", size: url.Values{"pageSize": {"1000"}}, cursor: "pageToken"},
 		encode:    encodeGemini,
 		decode: func(body gjson.Result) Reply {
 			var reply Reply

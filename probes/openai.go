@@ -13,6 +13,7 @@ func openAIAdapter() adapter {
 		suffix:    `/chat/completions$`,
 		path:      func(string, bool) string { return "/chat/completions" },
 		authorize: bearer,
+		listing:   openAIListing(),
 		encode:    encodeOpenAI,
 		decode: func(body gjson.Result) Reply {
 			var reply Reply

@@ -15,6 +15,7 @@ func responsesAdapter() adapter {
 		path:      func(string, bool) string { return "/responses" },
 		authorize: bearer,
 		dialect:   Dialect{MinCap: responsesMinCap, Refuses: []Feature{featureStop}},
+		listing:   openAIListing(),
 		encode:    encodeResponses,
 		decode:    decodeResponses,
 		fold:      foldResponses,

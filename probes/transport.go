@@ -82,7 +82,10 @@ func (c *Client) attempt(ctx context.Context, r request) (*exchange, *setback) {
 	if err != nil {
 		return &exchange{}, failed(CauseRefused, "encoding the request: %v", err)
 	}
-	call := call{http.MethodPost, c.adapter.path(r.model, r.Stream), c.header(c.endpoint.Key, r.user), payload}
+	call := call{
+		method: http.MethodPost, url: c.address.resolve(c.adapter.path(r.model, r.Stream)),
+		header: c.header(c.endpoint.Key, r.user), payload: payload, limit: maxReplyBytes,
+	}
 	return c.roundTrip(ctx, call, func(x *exchange, status int, body io.Reader) *setback {
 		if r.Stream && status == http.StatusOK {
 			if !strings.Contains(x.header.Get("Content-Type"), "json") {
@@ -96,9 +99,11 @@ func (c *Client) attempt(ctx context.Context, r request) (*exchange, *setback) {
 
 // call is one HTTP request below the base URL.
 type call struct {
-	method, path string
-	header       http.Header
-	payload      []byte
+	method, url string
+	header      http.Header
+	payload     []byte
+	// limit bounds the reply's body, in bytes.
+	limit int64
 }
 
 // roundTrip makes a call within the limits on time and size, and hands the body to read.
@@ -111,7 +116,7 @@ func (c *Client) roundTrip(ctx context.Context, call call, read func(*exchange, 
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(new(time.Now())) },
 	})
-	httpRequest, err := http.NewRequestWithContext(ctx, call.method, c.address.resolve(call.path), bytes.NewReader(call.payload))
+	httpRequest, err := http.NewRequestWithContext(ctx, call.method, call.url, bytes.NewReader(call.payload))
 	if err != nil {
 		return x, transportFailure(err)
 	}
@@ -125,7 +130,7 @@ func (c *Client) roundTrip(ctx context.Context, call call, read func(*exchange, 
 	if location, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		return x, failed(CauseNotFound, "HTTP %d: not following a redirect to %s://%s", response.StatusCode, location.Scheme, location.Host)
 	}
-	problem := read(x, response.StatusCode, http.MaxBytesReader(nil, response.Body, maxReplyBytes))
+	problem := read(x, response.StatusCode, http.MaxBytesReader(nil, response.Body, call.limit))
 	x.settled = time.Now()
 	return x, problem
 }

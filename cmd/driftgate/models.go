@@ -1,7 +1,63 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/reporters"
+)
 
 func modelsCommand() *cli.Command {
-	return &cli.Command{Name: "models", Hidden: true, Action: needsCommand}
+	return &cli.Command{
+		Name: "models", Usage: "list an endpoint's models, without spending a token",
+		Description: "Give --base-url, or pick a target of the config with --target. It prints one name a line.",
+		Flags:       slices.Concat(configFlags(), connectionFlags()),
+		Action: func(c *cli.Context) error {
+			j, err := newJob(c, selectEndpoint, false)
+			if err != nil {
+				return err
+			}
+			names, err := j.gate.Models(c.Context, j.targets[0])
+			if failure, failed := errors.AsType[*probes.Failure](err); failed {
+				return notScored(fmt.Errorf("listing the models: %w\n%s", failure, listingRemedy(failure.Cause)))
+			}
+			for _, name := range names {
+				if _, err := fmt.Fprintln(c.App.Writer, reporters.Plain(name)); err != nil {
+					return notScored(err)
+				}
+			}
+			return nil
+		},
+	}
+}
+
+func listingRemedy(cause probes.Cause) string {
+	if cause == probes.CauseNotFound || cause == probes.CauseMalformed || cause == probes.CauseRefused {
+		return "Check --base-url and --api. Some endpoints list no models, and can be checked all the same."
+	}
+	return cause.Remedy()
+}
+
+// selectEndpoint picks the one endpoint to list.
+func selectEndpoint(c *cli.Context, config *gate.Config) ([]string, error) {
+	urls, keyVariables := baseURLs(c), list(c, "api-key-env")
+	switch {
+	case len(urls) == 1 && len(keyVariables) <= 1 && len(list(c, "target")) == 0:
+		// A target must have a model, which a listing never sends.
+		const name = "endpoint"
+		return []string{name}, config.UseTargets([]string{name}, []gate.TargetConfig{targetFromFlags(c, urls[0], "-", cmp.Or(keyVariables...))})
+	case len(urls) == 0 && len(config.Targets) == 0:
+		return nil, errors.New("no endpoint\ngive --base-url, or pick a target of a config with --target")
+	}
+	names, err := selectTargets(c, config)
+	if err == nil && len(names) != 1 {
+		err = fmt.Errorf("models lists one endpoint: pick one of %q with --target", names[:min(len(names), 10)])
+	}
+	return names, err
 }
