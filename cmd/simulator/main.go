@@ -1,0 +1,82 @@
+// Command simulator serves the simulated provider on a free loopback port, so
+// that the real binary can be tried against any fault. It prints its URL and
+// serves until it is interrupted.
+//
+//	go run ./cmd/simulator -config '{"Backend": {"Quantization": 0.3}}'
+//
+// The JSON is a [sim.Config]. Durations are nanoseconds, and enumerations are numbers.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"driftgate/probes/sim"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "simulator:", err)
+		os.Exit(2)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout io.Writer) error {
+	flags := flag.NewFlagSet("simulator", flag.ExitOnError)
+	text := flags.String("config", "", "the endpoint as `JSON`; go doc ./probes/sim Config lists the fields (default: an honest one)")
+	path := flags.String("file", "", "read that JSON from `FILE`")
+	_ = flags.Parse(args)
+	if flags.NArg() > 0 || *text != "" && *path != "" {
+		return errors.New("give -config JSON or -file FILE, and nothing else")
+	}
+	if *path != "" {
+		document, err := os.ReadFile(*path)
+		if err != nil {
+			return err
+		}
+		*text = strings.TrimPrefix(string(document), "\ufeff")
+	}
+	provider, err := newProvider(*text)
+	if err != nil {
+		return fmt.Errorf("bad config: %w; `go doc ./probes/sim Config` lists the fields", err)
+	}
+	url, stop, err := sim.Serve(provider)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	fmt.Fprintln(stdout, url)
+	<-ctx.Done()
+	return nil
+}
+
+// newProvider is strict, since a misspelt fault would leave the endpoint honest.
+func newProvider(text string) (provider *sim.Provider, err error) {
+	var config sim.Config
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&config); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("text follows the JSON object")
+	}
+	// sim.New panics on an unknown vocabulary, which here is the user's input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return sim.New(config), nil
+}
