@@ -8,14 +8,22 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"regexp"
 	"sync"
 
 	"driftgate/checks"
 	"driftgate/probes"
 )
 
-const logVersion = 1
+const (
+	logVersion     = 1
+	longestLineMiB = 4
+	// Quotes are escaped within JSON strings, so no endpoint can forge these openings.
+	headerStart      = `{"version":1,"target":`
+	observationStart = `{"window":`
+	// sniffedBytes is how much of a file is read to tell what it is.
+	sniffedBytes = 16 << 10
+)
 
 // Window is a saved window: one line that says what was asked and decided, and
 // then one line for each observation.
@@ -30,9 +38,11 @@ type Window struct {
 	Decision Decision        `json:"decision"`
 	Findings []Finding       `json:"findings,omitempty"`
 	Signals  []checks.Signal `json:"signals,omitempty"`
-	// Compared is set when the window was held against a baseline, whose script Input names.
-	Compared bool         `json:"compared"`
-	Input    checks.Input `json:"input"`
+	// Baseline is set when the window was held against one, whose script Input names.
+	Baseline *BaselineInfo `json:"baseline,omitempty"`
+	Input    checks.Input  `json:"input"`
+	// Lines counts the observation lines that were written, so that a loss shows.
+	Lines int `json:"lines"`
 }
 
 // observationLine names its window, so that lines from two writers cannot be mixed up.
@@ -45,9 +55,9 @@ func (w *window) saved(report TargetReport) Window {
 	saved := Window{
 		Version: logVersion, Target: report.Name, Declared: w.declared, Window: report.Window, Source: w.gate.source(),
 		ProbeSet: probes.SetHash(), Decision: report.Decision, Signals: report.Signals,
-		Compared: w.input.Baseline != nil, Input: w.input,
+		Baseline: report.Baseline, Input: w.input, Lines: len(w.input.Observations),
 	}
-	if saved.Compared {
+	if saved.Baseline != nil {
 		saved.Input.Script = w.input.Baseline.Signature.Script
 	}
 	saved.Input.Peers = nil
@@ -77,29 +87,31 @@ func OpenLog(path string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{file: file}
-	// A torn last line must not swallow the next window's first.
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		if !startsLikeLog(file) {
-			return nil, errors.Join(fmt.Errorf("%s holds something other than observations: name another file", path), file.Close())
-		}
-		last := []byte{0}
-		if _, log.err = file.ReadAt(last, info.Size()-1); log.err == nil && last[0] != '\n' {
-			_, log.err = file.WriteString("\n")
-		}
+	start := make([]byte, sniffedBytes)
+	if n, _ := file.ReadAt(start, 0); !startsLikeLog(start[:n]) {
+		return nil, errors.Join(fmt.Errorf("%s holds something other than observations: name another file", path), file.Close())
 	}
-	return log, nil
+	return &Log{file: file}, nil
 }
 
-// startsLikeLog keeps a mistyped flag from appending to a lock or a report.
-func startsLikeLog(file *os.File) bool {
-	start := make([]byte, 64)
-	n, _ := file.ReadAt(start, 0)
-	line := bytes.TrimLeft(start[:n], "\ufeff\r\n")
-	return slices.ContainsFunc([]string{fmt.Sprintf(`{"version":%d,"target":`, logVersion), observationStart}, func(opening string) bool {
-		return bytes.HasPrefix(line, []byte(opening)) || bytes.HasPrefix([]byte(opening), line)
-	})
+var logLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\{"version":\d+,"target":|^\{"window":"`)
+})
+
+// startsLikeLog tells a log from a lock or a report, even if its first lines are torn.
+func startsLikeLog(start []byte) bool {
+	onlyTorn := true
+	for line := range bytes.Lines(start) {
+		if line = trimLine(line); logLine().Match(line) {
+			return true
+		}
+		onlyTorn = onlyTorn && bytes.HasPrefix([]byte(headerStart), line)
+	}
+	return onlyTorn
 }
+
+// trimLine also drops the byte order marks of joined files, and the zeros that a power cut leaves.
+func trimLine(line []byte) []byte { return bytes.Trim(line, " \t\r\n\x00\ufeff") }
 
 // Append writes a window in one piece. [Log.Close] reports any failure.
 func (l *Log) Append(window Window) {
@@ -111,46 +123,89 @@ func (l *Log) Append(window Window) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, writeErr := l.file.Write(lines.Bytes())
+	written := lines.Bytes()
+	if l.endsTorn() {
+		written = append([]byte("\n"), written...)
+	}
+	_, writeErr := l.file.Write(written)
 	l.err = errors.Join(l.err, err, writeErr)
+}
+
+// endsTorn is asked before each write, as another writer may have crashed since the last.
+func (l *Log) endsTorn() bool {
+	info, err := l.file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	last := []byte{0}
+	_, err = l.file.ReadAt(last, info.Size()-1)
+	return err != nil || last[0] != '\n'
 }
 
 // Close closes the file and returns the errors of all writes.
 func (l *Log) Close() error { return errors.Join(l.err, l.file.Close()) }
 
-const (
-	longestLine      = 4 << 20
-	observationStart = `{"window":`
-)
+// LogVisitor receives the lines of a log in order. A line is valid only during the call.
+type LogVisitor struct {
+	// Window gets each window, without its observations. An error ends the reading.
+	Window func(Window) error
+	// Observation, if set, gets each observation line. They are most of a log, so they come unparsed.
+	Observation func(line []byte)
+	// Damaged gets each line that is torn or foreign.
+	Damaged func(line []byte)
+}
 
-// ReadLog streams a log. It calls visit with each window, without its observations,
-// and passes those to the function that visit returns, unless that is nil.
-// Damaged lines are skipped and counted, as a crash can tear the last one.
-func ReadLog(r io.Reader, visit func(Window) func(line []byte)) (damaged int, err error) {
-	lines := bufio.NewScanner(utf8Reader(r))
-	lines.Buffer(make([]byte, 0, 256<<10), longestLine)
-	var onObservation func([]byte)
+// ReadLog streams a log. Damage costs only the line that it is on.
+func ReadLog(r io.Reader, visit LogVisitor) error {
+	lines := bufio.NewScanner(utf8Reader(bufio.NewReaderSize(r, 64<<10)))
+	lines.Buffer(nil, longestLineMiB<<20)
 	for lines.Scan() {
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		// Most lines are observations, and most readers can skip them unparsed.
-		if bytes.HasPrefix(line, []byte(observationStart)) {
-			if onObservation != nil {
-				onObservation(line)
+		line := trimLine(lines.Bytes())
+		// Joining logs puts the header of one on the torn last line of another.
+		// The search skips the opening's first bytes, which are all over every line.
+		const common = len(`{"`)
+		for len(line) > common {
+			at := bytes.Index(line[common+1:], []byte(headerStart[common:])) + 1
+			if at == 0 {
+				break
 			}
-			continue
-		}
-		var window Window
-		if err := json.Unmarshal(line, &window); err != nil || window.Version != logVersion || window.Target == "" {
-			if err := checkVersion(line, logVersion); errors.Is(err, errNewer) {
-				return damaged, err
+			if err := visit.line(trimLine(line[:at])); err != nil {
+				return err
 			}
-			damaged, onObservation = damaged+1, nil
-			continue
+			line = line[at:]
 		}
-		onObservation = visit(window)
+		if err := visit.line(line); err != nil {
+			return err
+		}
 	}
-	return damaged, lines.Err()
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line is longer than the limit of %d MiB: give a log that --observations wrote", longestLineMiB)
+	}
+	return lines.Err()
+}
+
+func (visit LogVisitor) line(line []byte) error {
+	switch {
+	case len(line) == 0:
+	case !bytes.HasSuffix(line, []byte("}")):
+		visit.Damaged(line)
+	case bytes.HasPrefix(line, []byte(observationStart)):
+		if visit.Observation != nil {
+			visit.Observation(line)
+		}
+	default:
+		var window Window
+		if json.Unmarshal(line, &window) == nil && window.Version == logVersion && window.Target != "" && !window.Window.StartedAt.IsZero() {
+			return visit.Window(window)
+		}
+		if err := checkVersion(line, logVersion); errors.Is(err, errNewer) {
+			return err
+		}
+		visit.Damaged(line)
+	}
+	return nil
+}
+
+func damageWarning(path string, lines int) string {
+	return fmt.Sprintf("%s: damaged lines were skipped: %d", path, lines)
 }
