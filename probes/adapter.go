@@ -98,10 +98,30 @@ type Reply struct {
 	cacheWrites                      int
 	candidates                       []Candidate
 	chosenLogprob                    float64
+	// tool and arguments are the first tool call of a buffered reply.
+	tool, arguments string
+	// declined is set when the text came in the API's field for refusals.
+	declined bool
+	// aborted is set when the finish reason says that the server gave up.
+	aborted bool
+	// parallelLogprobs is set when logprobs came in the form of the hosts that take an integer.
+	parallelLogprobs bool
 	// thought is set when the reply carries reasoning beside its text.
 	thought bool
 	// ended is set when a stream gave its API's end mark, or a body had the API's form.
 	ended bool
+}
+
+// call keeps the reply's first tool call. Its arguments are an object, or a string that holds one.
+func (r *Reply) call(call gjson.Result, argumentsField string) {
+	if r.tool == "" {
+		r.tool, r.arguments = call.Get("name").String(), call.Get(argumentsField).String()
+	}
+}
+
+// decline adds text that came as a refusal. It is billed like any other.
+func (r *Reply) decline(text string) {
+	r.Text, r.declined = r.Text+text, r.declined || text != ""
 }
 
 // keepLast takes a streamed value unless it is empty, as most chunks leave most fields out.

@@ -39,7 +39,7 @@ func anthropicAdapter() adapter {
 }
 
 func encodeAnthropic(r request) object {
-	body := object{"model": r.model, "messages": r.messages(false), "max_tokens": r.Cap}
+	body := object{"model": r.model, "messages": r.messages(false, anthropicParts), "max_tokens": r.Cap}
 	setIf(r.System != "", body, "system", r.System)
 	if r.CachePrefix {
 		body["system"] = []object{{"type": "text", "text": r.System, "cache_control": object{"type": "ephemeral"}}}
@@ -48,13 +48,25 @@ func encodeAnthropic(r request) object {
 	setIf(len(r.Stop) > 0, body, "stop_sequences", r.Stop)
 	setIf(r.accepts(featureUser), body, "metadata", object{"user_id": r.user})
 	setIf(r.Stream, body, "stream", true)
+	if r.Tool != nil {
+		body["tools"] = []object{r.Tool.function("input_schema")}
+	}
+	if r.Format != nil {
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": r.Format.document()}}
+	}
 	return body
+}
+
+func anthropicParts(file *Attachment, text string) []object {
+	part := object{"type": "document", "source": object{"type": "base64", "media_type": file.MediaType, "data": file.base64()}}
+	setIf(file.isImage(), part, "type", "image")
+	return []object{part, {"type": "text", "text": text}}
 }
 
 var anthropicFinishes = map[string]Finish{
 	"end_turn": FinishStop, "stop_sequence": FinishStop, "pause_turn": FinishStop,
 	"max_tokens": FinishLength, "model_context_window_exceeded": FinishLength,
-	"tool_use": FinishTool, "refusal": FinishFiltered,
+	"tool_use": FinishTool, "refusal": FinishFiltered, "schema_enforcement_failed": FinishFiltered,
 }
 
 func readAnthropic(reply *Reply, message gjson.Result) {
@@ -71,6 +83,8 @@ func readBlocks(reply *Reply, blocks gjson.Result) {
 		switch block.Get("type").String() {
 		case "text", "text_delta":
 			reply.Text += block.Get("text").String()
+		case "tool_use":
+			reply.call(block, "input")
 		case "thinking", "thinking_delta", "redacted_thinking":
 			reply.thought = true
 		}

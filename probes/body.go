@@ -22,7 +22,7 @@ const (
 
 // parseJSON checks a body before gjson reads it, because gjson guesses at broken input.
 func parseJSON(raw []byte) (gjson.Result, error) {
-	raw = bytes.TrimSpace(raw)
+	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
 	switch {
 	case bytes.HasPrefix(raw, []byte("<")):
 		return gjson.Result{}, errors.New("the reply is an HTML page, not JSON")

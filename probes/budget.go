@@ -18,10 +18,17 @@ type budget struct {
 
 func newBudget(limit int) *budget { return &budget{limit: limit, changed: sync.NewCond(&sync.Mutex{})} }
 
+// extrasAllowance stands for a file or a schema, which each provider prices in its own way.
+const extrasAllowance = 1000
+
 // estimate is a generous guess at a request's cost.
 func estimate(sent Sent) int {
 	const chatOverhead, bytesPerToken = 12, 3
-	return chatOverhead + sent.Bytes/bytesPerToken + sent.Cap
+	guess := chatOverhead + sent.Bytes/bytesPerToken + sent.Cap
+	if sent.Extras {
+		guess += extrasAllowance
+	}
+	return guess
 }
 
 // reserve waits until the request fits, and returns the function that books its bill.
@@ -42,7 +49,10 @@ func (b *budget) reserve(sent Sent) (settle func(billed int), refused *setback) 
 		defer b.changed.L.Unlock()
 		b.reserved -= held
 		b.spent += billed
-		b.surplus = max(b.surplus, billed-estimate(sent))
+		// A dear image says nothing of what the next text will cost.
+		if !sent.Extras {
+			b.surplus = max(b.surplus, billed-estimate(sent))
+		}
 		b.changed.Broadcast()
 	}, nil
 }

@@ -64,12 +64,13 @@ func (d Dialect) withOtherCapField() Dialect {
 	return d
 }
 
-var refusalPatterns = sync.OnceValue(func() (patterns struct{ capTooLow, capField, stop, user, system *regexp.Regexp }) {
+var refusalPatterns = sync.OnceValue(func() (patterns struct{ overflow, capTooLow, capField, stop, user, system *regexp.Regexp }) {
+	patterns.overflow = regexp.MustCompile(`context.(length|window|size|limit)|prompt is too long`)
 	patterns.capTooLow = regexp.MustCompile(`could not finish|below.min|max.{0,20}tokens.{0,80}(minimum|at least|greater|>=|too (low|small))`)
 	patterns.capField = regexp.MustCompile(`max_(completion_)?tokens`)
 	patterns.stop = regexp.MustCompile(`\bstop(\b|_?seq)`)
 	patterns.user = regexp.MustCompile(`\b(user|user_id|metadata)\b`)
-	patterns.system = regexp.MustCompile(`\b(system|developer)[ '"_]*(role|message|instruction|prompt)|role.{0,60}system`)
+	patterns.system = regexp.MustCompile(`\b(system|developer)[ '"_]*(role|message|instruction|prompt)|role.{0,60}system|roles must alternate`)
 	return patterns
 })
 
@@ -84,7 +85,8 @@ func (d Dialect) after(r request, status int, complaint string) (Dialect, bool) 
 			return d, true
 		}
 		return d.without(featureLogprobs), true
-	case status == http.StatusForbidden:
+	// A prompt that is too long is no matter of dialect, though the complaint may name the cap.
+	case status == http.StatusForbidden, patterns.overflow.MatchString(complaint):
 		return d, false
 	case patterns.capTooLow.MatchString(complaint):
 		d.MinCap = commonMinCap

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -78,12 +79,25 @@ func (e Endpoint) Address() (Address, error) {
 	query := base.Query()
 	query.Del("alt")
 	deployment := strings.Contains(base.Path, "/openai/deployments/")
-	azureHost := strings.HasSuffix(base.Hostname(), ".azure.com")
+	azureHost := slices.ContainsFunc([]string{".azure.com", ".azure.us", ".azure.cn"}, func(domain string) bool {
+		return strings.HasSuffix(strings.ToLower(base.Hostname()), domain)
+	})
 	azure := (e.API == OpenAI || e.API == Responses) && (azureHost || deployment || query.Has("api-version"))
+	dated := strings.HasPrefix(query.Get("api-version"), "20")
 	switch {
+	case deployment && e.API == Responses:
+		// Responses names the deployment in the body, and has no path below one.
+		base.Path = Address{base: *base}.resource().base.Path + "/v1"
+		query.Del("api-version")
 	case deployment && !query.Has("api-version"):
 		query.Set("api-version", azureAPIVersion)
 	case deployment || complete || versionSegment.MatchString(base.Path):
+	case azure && dated && (base.Path == "" || strings.HasSuffix(base.Path, "/openai")):
+		// The v1 paths take no dated version.
+		if base.Path = cmp.Or(base.Path, "/openai"); e.API == OpenAI {
+			base.Path += "/deployments/" + e.Model
+		}
+	case azure && dated:
 	case azure && base.Path == "":
 		base.Path = "/openai/v1"
 	default:
@@ -91,6 +105,10 @@ func (e Endpoint) Address() (Address, error) {
 	}
 	base.RawQuery = query.Encode()
 	return Address{base: *base, Azure: azure}, nil
+}
+
+func (e Endpoint) holdsSecret(value string) bool {
+	return slices.ContainsFunc(e.Secrets, func(secret string) bool { return secret != "" && strings.HasSuffix(value, secret) })
 }
 
 func (e Endpoint) checkCredentials(base *url.URL) error {

@@ -30,7 +30,7 @@ func geminiAdapter() adapter {
 			var reply Reply
 			foldGemini(&reply, body)
 			// A reply whose cap went on thinking may have a bill and no candidate.
-			reply.ended = body.Get("candidates").Exists() || reply.usage != nil
+			reply.ended = reply.ended || body.Get("candidates").Exists() || reply.usage != nil
 			return reply
 		},
 		fold: foldGemini,
@@ -53,8 +53,18 @@ func encodeGemini(r request) object {
 	if r.Logprobs {
 		config["responseLogprobs"], config["logprobs"] = true, topLogprobs
 	}
+	if r.Format != nil {
+		config["responseMimeType"], config["responseJsonSchema"] = "application/json", r.Format.document()
+	}
+	parts := []object{{"text": r.User}}
+	if file := r.Attachment; file != nil {
+		parts = []object{{"inlineData": object{"mimeType": file.MediaType, "data": file.base64()}}, parts[0]}
+	}
 	body := object{"contents": []object{}, "generationConfig": config}
-	setIf(!r.Malformed, body, "contents", []object{{"role": "user", "parts": []object{{"text": r.User}}}})
+	setIf(!r.Malformed, body, "contents", []object{{"role": "user", "parts": parts}})
+	if r.Tool != nil {
+		body["tools"] = []object{{"functionDeclarations": []object{r.Tool.function("parametersJsonSchema")}}}
+	}
 	setIf(r.System != "", body, "systemInstruction", object{"parts": []object{{"text": r.System}}})
 	return body
 }
@@ -63,6 +73,8 @@ var geminiFinishes = map[string]Finish{
 	"STOP": FinishStop, "MAX_TOKENS": FinishLength,
 	"SAFETY": FinishFiltered, "RECITATION": FinishFiltered, "LANGUAGE": FinishFiltered,
 	"BLOCKLIST": FinishFiltered, "PROHIBITED_CONTENT": FinishFiltered, "SPII": FinishFiltered,
+	"IMAGE_SAFETY": FinishFiltered, "MODEL_ARMOR": FinishFiltered,
+	"MALFORMED_FUNCTION_CALL": FinishTool, "UNEXPECTED_TOOL_CALL": FinishTool, "TOO_MANY_TOOL_CALLS": FinishTool,
 }
 
 // foldGemini reads a chunk, which has the form of a whole reply.
@@ -71,9 +83,13 @@ func foldGemini(reply *Reply, chunk gjson.Result) {
 	keepLast(&reply.label, chunk.Get("modelVersion").String())
 	candidate := chunk.Get("candidates.0")
 	keepLast(&reply.finish, finishFrom(candidate.Get("finishReason"), geminiFinishes))
+	if chunk.Get("promptFeedback.blockReason").Exists() {
+		reply.finish = FinishFiltered
+	}
 	// The API has no end mark but the finish reason.
 	reply.ended = reply.finish != ""
 	for _, part := range candidate.Get("content.parts").Array() {
+		reply.call(part.Get("functionCall"), "args")
 		if part.Get("thought").Bool() {
 			reply.thought = true
 		} else {

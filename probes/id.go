@@ -22,6 +22,7 @@ const (
 	Sampled  Kind = "sampled"
 	Glitch   Kind = "glitch"
 	Wire     Kind = "wire"
+	Trial    Kind = "trial"
 )
 
 // Probes that exist once.

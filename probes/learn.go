@@ -23,6 +23,10 @@ func (c *Client) Learn(ctx context.Context) ([]Observation, []Kind, *Failure) {
 	if thinks(reply) || !c.Dialect().accepts(featureTemperature) {
 		reply = l.curbThinking(reply)
 	}
+	if dialect := c.Dialect(); reply.wantsIntegerLogprobs && !dialect.IntegerLogprobs {
+		dialect.IntegerLogprobs = true
+		reply = l.keepIf(dialect, reply, func(o Observation) bool { return o.Top != nil })
+	}
 	var modes []Kind
 	if reply.Top != nil {
 		modes = append(modes, Logprobs)

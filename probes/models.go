@@ -99,7 +99,7 @@ func (c *Client) modelPage(ctx context.Context, cursor string) (names []string, 
 	}
 	page := call{
 		method: http.MethodGet, url: c.address.resource().resolve(strings.TrimSuffix("/models?"+query.Encode(), "?")),
-		header: c.header(c.endpoint.Key, c.window), limit: maxPageBytes,
+		header: c.header(OwnCredential, c.window), limit: maxPageBytes,
 	}
 	x, problem := c.roundTrip(ctx, page, func(x *exchange, status int, body io.Reader) *setback { return x.readDocument(status, body) })
 	if problem != nil {

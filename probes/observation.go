@@ -40,10 +40,14 @@ type Observation struct {
 	Text   Text   `json:"text,omitzero"`
 	// Thought is set when the reply carried reasoning.
 	Thought bool `json:"thought,omitempty"`
-	// Score is the share of a graded probe that the reply got right.
+	// Score is the share of a graded probe that the reply got right. It is absent
+	// for a trial whose cap ran out before the answer began.
 	Score *float64 `json:"score,omitempty"`
 	// Shape maps the paths and header names of a reply to their types.
 	Shape map[string]string `json:"shape,omitempty"`
+
+	// wantsIntegerLogprobs tells learning that the list was too short, in the form of the hosts that take its length.
+	wantsIntegerLogprobs bool
 }
 
 // OK reports whether the probe got a usable reply.
@@ -56,6 +60,10 @@ type Sent struct {
 	Cap    int  `json:"cap"`
 	Greedy bool `json:"greedy,omitempty"`
 	Stop   bool `json:"stop,omitempty"`
+	// Extras is set when a file or a schema went too. Bytes leaves those out.
+	Extras bool `json:"extras,omitempty"`
+	// Keyless is set when the target has no key.
+	Keyless bool `json:"keyless,omitempty"`
 	// MayFail is set when an error is an answer to the probe, and no sign of an outage.
 	MayFail bool `json:"may_fail,omitempty"`
 	// Reasoning is set when the model thinks in tokens that the reply does not show.

@@ -40,14 +40,17 @@ func (c *Client) observe(o *Observation, r request, x *exchange) {
 	if o.Top = ranked(reply.candidates); o.Top != nil && possible(reply.chosenLogprob) {
 		o.Shortfall = max(0, roundTo(o.Top[0].Logprob-reply.chosenLogprob, 1e3))
 	}
+	o.wantsIntegerLogprobs = reply.parallelLogprobs && o.Top == nil
 	// Gateways differ in whether they trim, and that is not the model's doing.
 	text := strings.TrimSpace(reply.Text)
-	o.Text = Text{Hash: shortHash(text), Bytes: len(text), Words: len(strings.Fields(text))}
+	// A tool call is output too, and is billed as such.
+	output := text + reply.tool + reply.arguments
+	o.Text = Text{Hash: shortHash(output), Bytes: len(output), Words: len(strings.Fields(output))}
 	o.Thought = reply.thought || strings.HasPrefix(text, "<think>")
 	if r.Answer != nil && (text != "" || !r.dialect.Reasoning) {
 		o.Answer = r.Answer(text)
 	}
-	if r.Grade != nil {
+	if r.Grade != nil && (!r.Task || !reply.starved()) {
 		o.Score = new(r.Grade(reply))
 	}
 	if r.KeepShape {

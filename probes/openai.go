@@ -2,6 +2,7 @@ package probes
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -39,12 +40,18 @@ func openAIAdapter() adapter {
 }
 
 func encodeOpenAI(r request) object {
-	body := object{"model": r.model, "messages": r.messages(true), cmp.Or(r.dialect.CapField, capMaxTokens): r.Cap}
+	body := object{"model": r.model, "messages": r.messages(true, openAIParts), cmp.Or(r.dialect.CapField, capMaxTokens): r.Cap}
 	setIf(r.accepts(featureTemperature), body, "temperature", r.temperature())
 	setIf(len(r.Stop) > 0, body, "stop", r.Stop)
 	setIf(r.accepts(featureUser), body, "user", r.user)
 	setIf(r.Stream, body, "stream", true)
 	setIf(r.Stream && r.accepts(featureStreamUsage), body, "stream_options", object{"include_usage": true})
+	if r.Tool != nil {
+		body["tools"] = []object{{"type": "function", "function": r.Tool.function("parameters")}}
+	}
+	if r.Format != nil {
+		body["response_format"] = object{"type": "json_schema", "json_schema": r.Format.strict()}
+	}
 	switch {
 	case r.Logprobs && r.dialect.IntegerLogprobs:
 		body["logprobs"] = topLogprobs
@@ -53,6 +60,17 @@ func encodeOpenAI(r request) object {
 	}
 	return body
 }
+
+func openAIParts(file *Attachment, text string) []object {
+	part := object{"type": "file", "file": object{"filename": documentName, "file_data": file.dataURL()}}
+	if file.isImage() {
+		part = object{"type": "image_url", "image_url": object{"url": file.dataURL(), "detail": "low"}}
+	}
+	return []object{part, {"type": "text", "text": text}}
+}
+
+// openAIAborts are the finish reasons of DeepSeek, OpenRouter and vLLM for a reply that the server cut off.
+var openAIAborts = []string{"insufficient_system_resource", "error", "abort"}
 
 var openAIFinishes = map[string]Finish{
 	"stop": FinishStop, "eos": FinishStop, "eos_token": FinishStop, "stop_sequence": FinishStop,
@@ -72,11 +90,16 @@ func readOpenAI(reply *Reply, body gjson.Result, messageField string) {
 
 	choice := body.Get("choices.0")
 	keepLast(&reply.finish, finishFrom(choice.Get("finish_reason"), openAIFinishes))
+	keepLast(&reply.aborted, slices.Contains(openAIAborts, choice.Get("finish_reason").Str))
 	message := choice.Get(messageField)
 	if content := message.Get("content"); content.IsArray() {
 		readBlocks(reply, content)
 	} else {
 		reply.Text += content.String()
+	}
+	reply.decline(message.Get("refusal").Str)
+	if call := choice.Get("message.tool_calls.0.function"); call.Exists() {
+		reply.call(call, "arguments")
 	}
 	keepLast(&reply.thought, message.Get("reasoning_content").String()+message.Get("reasoning").String() != "")
 	if reply.candidates == nil {
@@ -91,6 +114,7 @@ func readOpenAILogprobs(reply *Reply, logprobs gjson.Result) {
 		return
 	}
 	// Together gives parallel arrays, and each position's candidates as one object.
+	reply.parallelLogprobs = logprobs.Get("token_logprobs.0").Exists()
 	reply.chosenLogprob = logprobs.Get("token_logprobs.0").Float()
 	logprobs.Get("top_logprobs.0").ForEach(func(token, logprob gjson.Result) bool {
 		reply.candidates = append(reply.candidates, Candidate{shortHash(token.String()), logprob.Float()})

@@ -25,6 +25,12 @@ type Probe struct {
 	CachePrefix bool
 	// Malformed sends no messages at all.
 	Malformed bool
+	// Tool is offered to the model, and Format is demanded of the reply.
+	Tool, Format *Schema
+	Attachment   *Attachment
+	Credential   Credential
+	// Task marks a trial of a [Task].
+	Task bool
 	// MayFail marks a probe that a healthy endpoint can refuse. It teaches no dialect.
 	MayFail bool
 	// KeepShape records the reply's structure.
@@ -39,7 +45,7 @@ const (
 	greedyCap  = 16
 	variantCap = 12
 	// itemsPerList spreads the cost of a model's thinking over many answers.
-	itemsPerList = 10
+	itemsPerList = 16
 	// cachePrefixWords exceeds 4,096 tokens, the highest minimum of any prompt cache.
 	cachePrefixWords = 4400
 )
@@ -57,6 +63,8 @@ func build(id ID, window string) (Probe, error) {
 		return glitchProbe(id.Name())
 	case Wire:
 		return wireProbe(id, window)
+	case Trial:
+		return taskProbe(id, window)
 	default:
 		return Probe{}, fmt.Errorf("unknown kind of probe %q", kind)
 	}
@@ -162,10 +170,6 @@ func phrase(random *rand.Rand) string {
 }
 
 func itemList(random *rand.Rand) string {
-	categories := frozen().Categories
-	items := make([]string, itemsPerList)
-	for i, index := range random.Perm(len(categories))[:itemsPerList] {
-		items[i] = categories[index]
-	}
+	items := sample(random, frozen().Categories, itemsPerList)
 	return "Name one each, answers only, comma-separated: " + strings.Join(items, "; ")
 }

@@ -26,9 +26,10 @@ func failed(cause Cause, format string, args ...any) *setback {
 	return &setback{Failure: Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
 }
 
-var errorPatterns = sync.OnceValue(func() (patterns struct{ quota, badKey, upstream *regexp.Regexp }) {
+var errorPatterns = sync.OnceValue(func() (patterns struct{ quota, badKey, unsupported, upstream *regexp.Regexp }) {
 	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay`)
 	patterns.badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid`)
+	patterns.unsupported = regexp.MustCompile(`(?i)not support|n.t support|unsupported|not implemented|requires --`)
 	patterns.upstream = regexp.MustCompile(`Traceback \(most recent|goroutine \d+ \[|\.(py|go|js|ts|java)"?(:|, line )\d+|` +
 		`\b(10\.\d+|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d+\.\d+\b|://[\w.-]+\.(internal|local|svc)\b`)
 	return patterns

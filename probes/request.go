@@ -34,7 +34,8 @@ func fit(probe Probe, model string, dialect Dialect, window string) request {
 	if !r.accepts(featureSystem) && r.System != "" {
 		r.System, r.User = "", r.System+"\n"+r.User
 	}
-	if r.accepts(featureStop) {
+	// A trial is unique already, and some hosts refuse stop sequences beside a schema.
+	if r.accepts(featureStop) && !r.Task {
 		r.Stop = append([]string{"^" + nonce}, r.Stop...)
 	} else {
 		r.Stop = nil
@@ -52,12 +53,16 @@ func (r request) temperature() float64 {
 }
 
 // messages returns the chat in the role and content form that most APIs share.
-func (r request) messages(withSystem bool) []object {
+// parts gives the API's form of an attachment followed by the text.
+func (r request) messages(withSystem bool, parts func(*Attachment, string) []object) []object {
 	messages := []object{}
 	if withSystem && r.System != "" {
 		messages = append(messages, object{"role": "system", "content": r.System})
 	}
-	if !r.Malformed {
+	switch {
+	case r.Attachment != nil:
+		messages = append(messages, object{"role": "user", "content": parts(r.Attachment, r.User)})
+	case !r.Malformed:
 		messages = append(messages, object{"role": "user", "content": r.User})
 	}
 	return messages
@@ -71,6 +76,7 @@ func (r request) sent() Sent {
 		Greedy:    !r.Sampled && r.accepts(featureTemperature),
 		Stop:      len(r.Stop) > 0,
 		MayFail:   r.MayFail,
+		Extras:    r.Attachment != nil || r.Tool != nil || r.Format != nil,
 		Reasoning: r.dialect.Reasoning,
 	}
 }

@@ -32,14 +32,32 @@ func responsesAdapter() adapter {
 }
 
 func encodeResponses(r request) object {
-	body := object{"model": r.model, "input": r.messages(true), "max_output_tokens": r.Cap, "store": false}
+	body := object{"model": r.model, "input": r.messages(true, responsesParts), "max_output_tokens": r.Cap, "store": false}
 	setIf(r.accepts(featureTemperature), body, "temperature", r.temperature())
 	setIf(r.accepts(featureUser), body, "user", r.user)
 	setIf(r.Stream, body, "stream", true)
 	if r.Logprobs {
 		body["include"], body["top_logprobs"] = []string{"message.output_text.logprobs"}, topLogprobs
 	}
+	if r.Tool != nil {
+		tool := r.Tool.function("parameters")
+		tool["type"], tool["strict"] = "function", false
+		body["tools"] = []object{tool}
+	}
+	if r.Format != nil {
+		format := r.Format.strict()
+		format["type"] = "json_schema"
+		body["text"] = object{"format": format}
+	}
 	return body
+}
+
+func responsesParts(file *Attachment, text string) []object {
+	part := object{"type": "input_file", "filename": documentName, "file_data": file.dataURL()}
+	if file.isImage() {
+		part = object{"type": "input_image", "image_url": file.dataURL(), "detail": "low"}
+	}
+	return []object{part, {"type": "input_text", "text": text}}
 }
 
 var responsesFinishes = map[string]Finish{
@@ -58,12 +76,16 @@ func decodeResponses(body gjson.Result) Reply {
 	}
 	keepLast(&reply.finish, finishFrom(body.Get("incomplete_details.reason"), responsesFinishes))
 	for _, item := range body.Get("output").Array() {
-		if item.Get("type").String() == "reasoning" {
+		switch item.Get("type").String() {
+		case "reasoning":
 			reply.thought = true
 			continue
+		case "function_call":
+			reply.call(item, "arguments")
 		}
 		for _, part := range item.Get("content").Array() {
 			reply.Text += part.Get("text").String()
+			reply.decline(part.Get("refusal").Str)
 			if first := part.Get("logprobs.0"); first.Exists() && reply.candidates == nil {
 				reply.candidates = readCandidates(first.Get("top_logprobs"), "logprob")
 				reply.chosenLogprob = first.Get("logprob").Float()
@@ -86,7 +108,7 @@ func foldResponses(reply *Reply, event gjson.Result) {
 	switch event.Get("type").String() {
 	case "response.created":
 		reply.id, reply.label = event.Get("response.id").String(), event.Get("response.model").String()
-	case "response.output_text.delta":
+	case "response.output_text.delta", "response.refusal.delta":
 		reply.Text += event.Get("delta").String()
 	case "response.completed", "response.incomplete":
 		// The deltas are what a streaming client shows, so they count and the summary does not.

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -65,6 +66,7 @@ func (c *Client) failure(problem *setback, prompts ...string) *Failure {
 // try makes one attempt within the host's and the budget's limits, and records it in o.
 func (c *Client) try(ctx context.Context, o *Observation, r request) *setback {
 	o.Sent = r.sent()
+	o.Sent.Keyless = c.endpoint.Key == ""
 	settle, problem := c.budget.reserve(o.Sent)
 	if problem != nil {
 		return problem
@@ -86,9 +88,26 @@ func (c *Client) try(ctx context.Context, o *Observation, r request) *setback {
 		x.incidents = append(x.incidents, c.incidentsOf(problem, string(x.errorBody))...)
 		// Some servers answer a malformed request with a 500.
 		problem.final = problem.final || r.Malformed && problem.Cause == CauseServer
+		if r.Task {
+			problem.ofTrial(r.Credential, o.Attempts)
+		}
 	}
 	o.Incidents = slices.Compact(slices.Sorted(slices.Values(append(o.Incidents, x.incidents...))))
 	return problem
+}
+
+// ofTrial adjusts a setback that a trial met after the given number of attempts.
+func (s *setback) ofTrial(credential Credential, attempts int) {
+	// llama.cpp, and gateways in front of it, refuse a feature with a 500.
+	if s.Cause == CauseServer && errorPatterns().unsupported.MatchString(s.complaint) {
+		s.Cause = CauseRefused
+	}
+	// Insisting on a wrong key could get the caller's address blocked.
+	s.final = s.final || credential != OwnCredential && attempts >= triesOnFault
+	// Errors about tools, schemas and files quote pieces of the request and of the model's output.
+	if s.Status != 0 {
+		s.Message = fmt.Sprintf("HTTP %d", s.Status)
+	}
 }
 
 func (c *Client) incidentsOf(problem *setback, errorBody string) []Incident {

@@ -44,7 +44,9 @@ func stayOnOrigin(next *http.Request, via []*http.Request) error {
 }
 
 // header returns the headers of one request. routing is the routing header's value.
-func (c *Client) header(key, routing string) http.Header {
+func (c *Client) header(credential Credential, routing string) http.Header {
+	// The wrong key owes nothing to the right one, so that no log can learn from it.
+	key := map[Credential]string{OwnCredential: c.endpoint.Key, WrongCredential: "driftgate-wrong-key"}[credential]
 	header := http.Header{"Content-Type": {"application/json"}, "Cache-Control": {"no-cache"}}
 	switch {
 	case key == "":
@@ -55,7 +57,10 @@ func (c *Client) header(key, routing string) http.Header {
 	}
 	for _, extra := range []map[string]string{c.adapter.headers, c.endpoint.Headers} {
 		for name, value := range extra {
-			header.Set(name, value)
+			// A stranger has none of the target's secrets, any of which may be what lets it in.
+			if credential == OwnCredential || !c.endpoint.holdsSecret(value) {
+				header.Set(name, value)
+			}
 		}
 	}
 	if c.endpoint.RoutingHeader != "" {
@@ -84,9 +89,9 @@ func (c *Client) attempt(ctx context.Context, r request) (*exchange, *setback) {
 	}
 	call := call{
 		method: http.MethodPost, url: c.address.resolve(c.adapter.path(r.model, r.Stream)),
-		header: c.header(c.endpoint.Key, r.user), payload: payload, limit: maxReplyBytes,
+		header: c.header(r.Credential, r.user), payload: payload, limit: maxReplyBytes,
 	}
-	return c.roundTrip(ctx, call, func(x *exchange, status int, body io.Reader) *setback {
+	x, problem := c.roundTrip(ctx, call, func(x *exchange, status int, body io.Reader) *setback {
 		if r.Stream && status == http.StatusOK {
 			if !strings.Contains(x.header.Get("Content-Type"), "json") {
 				return x.readStream(c.adapter, body)
@@ -95,6 +100,11 @@ func (c *Client) attempt(ctx context.Context, r request) (*exchange, *setback) {
 		}
 		return x.readBuffered(c.adapter, status, body)
 	})
+	if problem == nil && x.reply.aborted {
+		// Its text is cut short by load, and would pass for another model's.
+		problem = failed(CauseServer, "the server gave up partway through the reply")
+	}
+	return x, problem
 }
 
 // call is one HTTP request below the base URL.
