@@ -40,14 +40,6 @@ var Incomplete = Rule{
 	Remedy:  "Fix the cause that the report names, then run again.",
 }
 
-// Unenrollable is the rule for an endpoint whose behaviour no channel can measure.
-var Unenrollable = Rule{
-	ID: "unenrollable", Default: NotScored,
-	Summary: "No channel can measure the endpoint's behaviour",
-	Reason:  "Its logprobs and answers are missing, or vary as much as two models would. A baseline of it would pass anything.",
-	Remedy:  "Pin the endpoint to one provider and model, or gate on `driftgate check --no-baseline` alone.",
-}
-
 var unreproduced = Rule{
 	ID: "unreproduced", Default: Warn,
 	Summary: "A fault was seen but did not recur",
@@ -56,7 +48,7 @@ var unreproduced = Rule{
 }
 
 // SharedRules lists the rules that any check can report under.
-func SharedRules() []Rule { return []Rule{Incomplete, Unenrollable, unreproduced} }
+func SharedRules() []Rule { return []Rule{Incomplete, unreproduced} }
 
 // Rules lists every rule.
 func Rules() []Rule {

@@ -1,9 +1,7 @@
 package checks
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"driftgate/probes"
 )
@@ -12,7 +10,7 @@ const (
 	// firstLook is enough replies to catch a full swap before more are bought.
 	firstLook   = 8
 	largestLook = 32
-	mostReplies = 400
+	mostReplies = 512
 	// confirmingEvidence is what the reserved prompts must reach on their own.
 	confirmingEvidence = 10
 )
@@ -26,20 +24,25 @@ type comparison struct {
 	overall       stakes
 	// asked counts replies, scored or not. lacking counts those without the channel.
 	asked, lacking int
-	told           map[int]float64
+	asks           map[int]*promptRecord
 	confirmed      bool
 	wants          []probes.ID
+}
+
+// promptRecord is what one prompt has shown in this window.
+type promptRecord struct {
+	replies, shiftedTells, foreignTells int
 }
 
 // compare replays the window against a baseline, one reply at a time.
 func (e *Evidence) compare(baseline *Baseline) *comparison {
 	s := &baseline.Signature
-	c := &comparison{signature: s, told: map[int]float64{}, Comparison: Comparison{
+	c := &comparison{signature: s, asks: map[int]*promptRecord{}, Comparison: Comparison{
 		Mode: s.Mode, Alpha: e.Alpha, Confidence: 1 - metricFor(s.Mode).miss,
 	}}
 	prompts := map[probes.ID]Prompt{}
 	for _, prompt := range s.Prompts {
-		prompts[s.Prompt(prompt.Index)] = prompt
+		prompts[s.Prompt(prompt.Index)], c.asks[prompt.Index] = prompt, &promptRecord{}
 	}
 	for _, o := range e.replies {
 		if prompt, enrolled := prompts[o.Probe]; enrolled {
@@ -74,34 +77,51 @@ func (c *comparison) score(o probes.Observation, prompt Prompt, newFingerprint b
 	if newFingerprint {
 		route += " new-fingerprint"
 	}
-	// A prompt counts against the endpoint once: an honest oddity recurs on the same prompt.
-	worst := c.told[prompt.Index]
+	record, m := c.asks[prompt.Index], metricFor(s.Mode)
+	shifted, foreign := gap > s.Shifted.Tolerance, gap > s.Foreign.Tolerance
 	for _, group := range append(bets.groups(route), &c.overall) {
-		if worst <= s.Shifted.Tolerance {
-			group.shifted.add(gap > s.Shifted.Tolerance)
+		if record.shiftedTells < m.strikes {
+			group.shifted.settle(shifted, s.Shifted.Cap)
 		}
-		if worst <= s.Foreign.Tolerance {
-			group.foreign.add(gap > s.Foreign.Tolerance)
+		if record.foreignTells < m.strikes {
+			group.foreign.settle(foreign, m.capAfter(s.Foreign, record.replies))
 		}
 	}
-	c.told[prompt.Index] = max(worst, gap)
+	if foreign && c.awaitsRepeat(record) {
+		// Twice running is no small share of the traffic. The shifted band keeps the tell.
+		c.overall.foreign.withdrawTell()
+	}
+	record.replies++
+	if shifted {
+		record.shiftedTells++
+	}
+	if foreign {
+		record.foreignTells++
+	}
 
-	evidence := c.main.evidence(s)
+	evidence := c.main.evidence()
 	c.Replies = append(c.Replies, ScoredReply{
 		Gap: rounded(gap), Reserved: prompt.reserved(), Evidence: rounded(math.Log10(evidence)), provenance: o.Provenance,
 	})
 	if c.AlarmAt == 0 && evidence >= 1/c.Alpha {
 		c.AlarmAt = len(c.Replies)
 	}
-	c.confirmed = c.confirmed || prompt.reserved() && c.reserve.evidence(s) >= confirmingEvidence
+	c.confirmed = c.confirmed || prompt.reserved() && c.reserve.evidence() >= confirmingEvidence
+}
+
+// awaitsRepeat reports whether a prompt's only reply was a tell that a near-tie may explain.
+func (c *comparison) awaitsRepeat(record *promptRecord) bool {
+	return metricFor(c.Mode).forks && record.replies == 1 && record.foreignTells == 1
 }
 
 func (c *comparison) summarise() {
 	s := c.signature
 	gaps := each(c.Replies, func(reply ScoredReply) float64 { return reply.Gap })
 	c.MedianGap = quantile(0.5, gaps)
-	c.Shifted = BandTest{s.Shifted, tellsIn(gaps, s.Shifted.Tolerance), s.Shifted.excluded()}
-	c.Foreign = BandTest{s.Foreign, tellsIn(gaps, s.Foreign.Tolerance), s.Foreign.excluded()}
+	const shiftedMargin = 2.5
+	m := metricFor(s.Mode)
+	c.Shifted = BandTest{s.Shifted, tellsIn(gaps, s.Shifted.Tolerance), s.Shifted.excluded(m.leastExcluded, shiftedMargin)}
+	c.Foreign = BandTest{s.Foreign, tellsIn(gaps, s.Foreign.Tolerance), s.Foreign.excluded(m.leastExcluded, m.capMargin)}
 	const confidence = 0.975
 	tells := c.telling().Tells
 	c.Share = Interval{
@@ -126,7 +146,7 @@ func (c *comparison) outcome() Outcome {
 		return Confirmed
 	case c.AlarmAt > 0:
 		return Alarmed
-	case c.excludes(c.overall) && (!c.main.suspectRoute() || c.asked >= mostReplies/2):
+	case c.excludes(c.overall) && (!c.main.suspicious() || c.asked >= mostReplies):
 		return Cleared
 	default:
 		return Undecided
@@ -135,49 +155,16 @@ func (c *comparison) outcome() Outcome {
 
 // excludes reports whether the tallies rule out both bands' shares of swapped traffic.
 func (c *comparison) excludes(s stakes) bool {
-	needed := 1 / (1 - c.Confidence)
-	return s.shifted.below(c.Shifted.Excluded) >= needed && s.foreign.below(c.Foreign.Excluded) >= needed
+	return c.rulesOut(s.shifted.tally, c.Shifted) && c.rulesOut(s.foreign.tally, c.Foreign)
+}
+
+func (c *comparison) rulesOut(t tally, band BandTest) bool {
+	return t.below(band.Excluded) >= 1/(1-c.Confidence)
 }
 
 // lacksChannel reports whether so many replies lack the channel that more would not help.
 func (c *comparison) lacksChannel() bool {
 	return c.lacking >= firstLook && share(c.lacking, c.asked) >= c.Foreign.Excluded/2
-}
-
-// nextLook is how many replies to buy before looking again.
-func (c *comparison) nextLook() int {
-	switch {
-	case c.Outcome == Cleared, c.Outcome == Confirmed, c.lacksChannel():
-		return 0
-	case c.asked == 0, c.Outcome == Alarmed && c.reserve.all.foreign.replies == 0:
-		return firstLook
-	case c.Outcome == Alarmed:
-		return 2 * firstLook
-	}
-	// Buy what a pass would take if no further reply were a tell.
-	hoped, look := c.overall, 0
-	for ; look < largestLook && !c.excludes(hoped); look++ {
-		hoped.shifted.add(false)
-		hoped.foreign.add(false)
-	}
-	if look == 0 || c.asked > firstLook {
-		return max(look, firstLook)
-	}
-	return look
-}
-
-// nextPrompts spreads the next look over the least asked prompts that can still tell.
-func (e *Evidence) nextPrompts(c *comparison) []probes.ID {
-	s := c.signature
-	var open []probes.ID
-	for _, prompt := range s.Prompts {
-		id := s.Prompt(prompt.Index)
-		if prompt.reserved() == (c.Outcome == Alarmed) && c.told[prompt.Index] <= s.Foreign.Tolerance && !e.givenUp(id) {
-			open = append(open, id)
-		}
-	}
-	slices.SortStableFunc(open, func(a, b probes.ID) int { return cmp.Compare(len(e.byProbe[a]), len(e.byProbe[b])) })
-	return open[:max(0, min(c.nextLook(), len(open), mostReplies-c.asked))]
 }
 
 // alarmed reports whether the evidence passed the threshold, confirmed or not.

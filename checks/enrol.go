@@ -38,10 +38,7 @@ func (e *Evidence) enrolledIndexes() []int {
 	if e.Baseline != nil {
 		return each(e.Baseline.Signature.Prompts, func(prompt Prompt) int { return prompt.Index })
 	}
-	indexes := make([]int, 64)
-	if e.Script.Mode == probes.Items {
-		indexes = indexes[:32]
-	}
+	indexes := make([]int, metricFor(e.Script.Mode).prompts)
 	for i := range indexes {
 		indexes[i] = i
 	}
@@ -51,19 +48,16 @@ func (e *Evidence) enrolledIndexes() []int {
 // EnrolmentPlan returns what is still to be sent before [Evidence.Enrol].
 func (e *Evidence) EnrolmentPlan() Plan {
 	prompts := each(e.enrolledIndexes(), e.Script.Prompt)
-	passes, serial := 4, 12
-	if e.Script.Mode == probes.Items {
-		// Sampled answers need more repeats, and do not depend on the batch they were in.
-		passes, serial = 6, 0
-	}
+	m := metricFor(e.Script.Mode)
+	passes := m.passes
 	if len(e.routeTallies()) > 1 {
 		passes *= 2
 	}
-	plan := Plan{Pilot: e.need(2, prompts[:firstLook]...)}
+	plan := Plan{Pilot: e.need(2, prompts[:min(firstLook, len(prompts))]...)}
 	for pass := 1; pass <= passes; pass++ {
 		plan.Passes = append(plan.Passes, where(prompts, func(id probes.ID) bool { return len(e.repliesTo(id)) < pass }))
 	}
-	for _, id := range prompts[:serial] {
+	for _, id := range prompts[:min(m.serial, len(prompts))] {
 		plan.Serial = append(plan.Serial, id, id)
 	}
 	others := slices.Concat(e.need(2, probes.CountIDs()...), e.need(samplingTrials, e.Script.Variant(probes.Sampled)))
@@ -127,14 +121,20 @@ func errLacking(mode probes.Kind) error {
 // Enrol derives a baseline from the window, folded into the evidence's own
 // baseline if it has one. It fails when behaviour cannot be measured with the script.
 func (e *Evidence) Enrol() (*Baseline, error) {
+	b := e.EnrolWire()
+	if err := e.enrolBehaviour(&b.Signature, b.Windows); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// EnrolWire is [Evidence.Enrol] for everything but behaviour.
+func (e *Evidence) EnrolWire() *Baseline {
 	b := Baseline{ProbeSet: probes.SetHash(), API: e.API, Signature: Signature{Script: e.Script}}
 	if e.Baseline != nil {
 		b = *e.Baseline
 	}
 	b.Windows++
-	if err := e.enrolBehaviour(&b.Signature, b.Windows); err != nil {
-		return nil, err
-	}
 	claimed := e.Claimed()
 	b.Labels, b.Fingerprints = set(b.Labels, claimed.Labels), set(b.Fingerprints, claimed.Fingerprints)
 	b.Labels, b.Fingerprints = b.Labels[:min(len(b.Labels), mostValues)], b.Fingerprints[:min(len(b.Fingerprints), mostValues)]
@@ -151,7 +151,7 @@ func (e *Evidence) Enrol() (*Baseline, error) {
 		b.Features = e.enrolFeatures(b.Features)
 		b.CachesPrompts = new(e.cachedTokens() > 0)
 	}
-	return &b, nil
+	return &b
 }
 
 func (e *Evidence) enrolBehaviour(s *Signature, window int) error {
@@ -183,9 +183,8 @@ func (b *Baseline) Channels() []Usability {
 	if !b.Provisional() {
 		heldOut = "windows"
 	}
-	kinds := map[probes.Kind]string{probes.Logprobs: "first-token logprobs", probes.Greedy: "greedy continuations", probes.Items: "lists of short answers"}
 	behaviour := fmt.Sprintf("%s on %d stable prompts; tolerance %.3g, which %.1f%% of held-out %s exceed",
-		kinds[s.Mode], len(s.Prompts), s.Shifted.Tolerance, 100*s.TellRate, heldOut)
+		metricFor(s.Mode).description, len(s.Prompts), s.Shifted.Tolerance, 100*s.TellRate, heldOut)
 	either := func(channel Channel, usable bool, yes, no string) Usability {
 		if usable {
 			return Usability{channel, true, yes}
@@ -194,7 +193,7 @@ func (b *Baseline) Channels() []Usability {
 	}
 	channels := []Usability{
 		either(Tokens, len(b.Counts) > 0, "input counts of "+plural(len(b.Counts), "fixed prompt"), "the endpoint reports no usage"),
-		{ChannelOf(s.Mode), true, behaviour},
+		either(ChannelOf(s.Mode), !s.empty(), behaviour, "behaviour could not be measured at approval"),
 		either(Speed, b.API != "", fmt.Sprintf("%.0f ms to the first token; it never rejects", b.FirstTokenMS), "a template has no speed"),
 	}
 	if b.CachesPrompts != nil {

@@ -78,11 +78,11 @@ func (e *Evidence) judgeGlitches(result *Result) {
 
 // notInSuite says why a channel of the full suite was skipped.
 func (e *Evidence) notInSuite(channel Channel) Signal {
-	reason := "it was not usable at approval"
+	reason := "not usable at approval"
 	if !e.FullSuite {
-		reason = "it needs --suite full"
+		reason = "needs --suite full"
 	} else if e.Baseline.CachesPrompts == nil {
-		reason = "the baseline was approved without --suite full"
+		reason = "approved without --suite full"
 	}
 	return Signal{Channel: channel, Movement: Skipped, Detail: reason}
 }

@@ -28,6 +28,13 @@ var (
 		Reason:  "A swap can hide behind missing logprobs, a refused temperature or replayed answers.",
 		Remedy:  "Pin a provider that serves the channel. To compare endpoints that give no logprobs, approve with --no-logprobs.",
 	}
+	// Unenrollable is the rule for an endpoint whose behaviour no channel can measure.
+	Unenrollable = Rule{
+		ID: "unenrollable", Default: NotScored,
+		Summary: "No channel can measure the endpoint's behaviour",
+		Reason:  "Its logprobs and answers are missing, or vary as much as two models would. A swap within one vocabulary would pass.",
+		Remedy:  "Pin the endpoint to one provider and model. To gate on token counts, labels and the wire alone, waive this rule and approve again.",
+	}
 	routeChange = Rule{
 		ID: "route-change", Verdict: RouteChange, Default: Warn,
 		Summary: "Replies came by a new route",
@@ -39,7 +46,7 @@ var (
 const noBaseline = "no baseline to compare with"
 
 func judgeCheck() Check {
-	rules := []Rule{driftConfirmed, glitchesChanged, driftCandidate, behaviourUnmeasured, routeChange}
+	rules := []Rule{driftConfirmed, glitchesChanged, driftCandidate, behaviourUnmeasured, Unenrollable, routeChange}
 	return Check{
 		Name: "judge", Question: "Did behaviour move from the baseline, route by route?", Rules: rules,
 		Run: func(e *Evidence) Result {
@@ -80,6 +87,8 @@ func (e *Evidence) obstacle() string {
 // behaviourMovement is the one reading of the comparison that the judge and template checks share.
 func (e *Evidence) behaviourMovement() Movement {
 	switch {
+	case e.behaviour.signature.empty():
+		return Skipped
 	case e.obstacle() != "", e.doubtsTemperature():
 		return Unmeasured
 	case e.behaviour.Outcome == Confirmed:
@@ -98,6 +107,8 @@ func (e *Evidence) judgeBehaviour() Result {
 		result.Findings = append(result.Findings, Finding{Rule: rule.ID, Message: message, Expected: expected, Observed: observed})
 	}
 	switch movement, obstacle := e.behaviourMovement(), e.obstacle(); {
+	case movement == Skipped:
+		add(Unenrollable, "the baseline has no behaviour to compare with", "", "")
 	case obstacle != "":
 		add(behaviourUnmeasured, obstacle, "measurable behaviour", "unmeasurable behaviour")
 	case movement == Moved:

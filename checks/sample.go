@@ -86,3 +86,12 @@ func (s *Sample) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// without returns the samples less one reply of the one at index.
+func without(samples []Sample, index int) []Sample {
+	rest := slices.Clone(samples)
+	if rest[index].Count--; rest[index].Count == 0 {
+		return slices.Delete(rest, index, index+1)
+	}
+	return rest
+}

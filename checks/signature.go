@@ -125,6 +125,9 @@ func (s *Signature) fold(prompt Prompt, replies []probes.Observation, window int
 	return prompt, true
 }
 
+// empty reports whether the backend was approved, under a waiver, without its behaviour.
+func (s *Signature) empty() bool { return len(s.Prompts) == 0 }
+
 // enough reports whether the prompts suffice to raise an alarm and to confirm it.
 func (s *Signature) enough() bool {
 	reserved := len(where(s.Prompts, Prompt.reserved))
@@ -135,6 +138,9 @@ func (s *Signature) enough() bool {
 func (s *Signature) validate() error {
 	if !slices.Contains([]probes.Kind{probes.Logprobs, probes.Greedy, probes.Items}, s.Mode) || s.Seed == "" {
 		return errors.New("the signature has no seed or an unknown mode")
+	}
+	if s.empty() && s.Shifted == (Band{}) {
+		return nil
 	}
 	for _, band := range []Band{s.Shifted, s.Foreign} {
 		if band.Cap <= 0 || band.Cap > highestCap || band.Tolerance < 0 || band.Tolerance > metricFor(s.Mode).widest {

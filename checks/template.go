@@ -70,7 +70,7 @@ func templateCheck() Check {
 				result.conclude(grave, Insufficient, "behaviour was not settled")
 				return result
 			}
-			result.conclude(mild, Stable, "input counts, behaviour and fingerprint are as known")
+			result.conclude(mild, Stable, "every channel that it has is as known")
 			result.conclude(grave, result.Verdict, result.Summary)
 			return result
 		},
@@ -119,9 +119,9 @@ func (e *Evidence) classifyBehaviour(result *Result) {
 		}
 	case movement == Same && len(fresh) > 0:
 		finding.Rule, finding.Message = fingerprintChanged.ID, "new fingerprint "+listed(fresh)+"; behaviour measures the same"
-	case movement == Unmeasured && len(fresh) > 0 && c.lacksChannel():
+	case len(fresh) > 0 && (movement == Skipped || movement == Unmeasured && c.lacksChannel()):
 		// An outage also leaves behaviour unmeasured, but that is not the endpoint's choice.
-		finding.Rule, finding.Message = checkpointChanged.ID, "new fingerprint "+listed(fresh)+", and "+errLacking(c.Mode).Error()
+		finding.Rule, finding.Message = checkpointChanged.ID, "new fingerprint "+listed(fresh)+", and its behaviour cannot be measured"
 	default:
 		return
 	}

@@ -6,15 +6,17 @@ import (
 	"driftgate/probes"
 )
 
-// droppedSystem returns the replies to the long system prompt that count no more than the short one.
+// droppedSystem returns the replies to the two system prompts that count the same.
 func (e *Evidence) droppedSystem() []probes.Observation {
-	short := e.billedTo(probes.CountID(probes.ShortSystem))
 	// Counts that never move are the usage check's matter.
 	if len(set(each(e.billedTo(probes.CountIDs()...), inputOf))) < 2 {
 		return nil
 	}
-	return where(e.billedTo(probes.CountID(probes.LongSystem)), func(long probes.Observation) bool {
-		return slices.ContainsFunc(short, func(o probes.Observation) bool { return o.Usage.Input == long.Usage.Input })
+	replies := e.billedTo(probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))
+	return where(replies, func(a probes.Observation) bool {
+		return slices.ContainsFunc(replies, func(b probes.Observation) bool {
+			return a.Probe != b.Probe && routeOf(a) == routeOf(b) && inputOf(a) == inputOf(b)
+		})
 	})
 }
 

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,8 +15,8 @@ type Approval struct {
 	// Rounds is the number of windows, at least one. The deadline applies to each.
 	Rounds int
 	Every  time.Duration
-	// Public takes the prompts from the public seed, as templates must.
-	Public bool
+	// Seed generates the prompts. It is random by default, so that a provider cannot know them.
+	Seed string
 }
 
 // Approve enrols each target that the checks admit in every round, and returns the entries to pin.
@@ -32,7 +33,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 			case <-time.After(approval.Every):
 			}
 		}
-		report.Targets = g.approveRound(ctx, targets, report.Targets, approval.Public)
+		report.Targets = g.approveRound(ctx, targets, report.Targets, approval.Seed)
 	}
 	entries := map[string]*Entry{}
 	for i, target := range targets {
@@ -44,7 +45,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 }
 
 // approveRound updates the entry of each target that has been admitted so far.
-func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, public bool) []TargetReport {
+func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, seed string) []TargetReport {
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
 	defer cancel()
 	f := g.newFleet()
@@ -52,11 +53,7 @@ func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []Tar
 		if earlier != nil && earlier[i].Decision != Admitted {
 			return earlier[i]
 		}
-		seed := randomID()
-		if public {
-			seed = probes.PublicSeed
-		}
-		report, entry := f.open(target, DefaultApproveTokens).approve(ctx, seed)
+		report, entry := f.open(target, DefaultApproveTokens).approve(ctx, cmp.Or(seed, randomID()))
 		targets[i].Approved = entry
 		if earlier != nil {
 			cost := earlier[i].Window
@@ -85,15 +82,15 @@ func (w *window) approve(ctx context.Context, seed string) (TargetReport, *Entry
 	if w.input.Baseline == nil && len(modes) > 0 && modes[0] != probes.Logprobs {
 		unusable = append(unusable, checks.Usability{Channel: checks.Logprobs, Reason: w.whyNoLogprobs()})
 	}
+	var err error
 	for _, mode := range modes {
 		w.input.Script.Mode = mode
-		var err error
 		if baseline, err = w.enrol(ctx); err == nil {
 			break
 		}
 		unusable = append(unusable, checks.Usability{Channel: checks.ChannelOf(mode), Reason: err.Error()})
 	}
-	return w.approvalReport(baseline, unusable)
+	return w.approvalReport(baseline, unusable, err != nil)
 }
 
 func (w *window) whyNoLogprobs() string {
@@ -134,20 +131,25 @@ func (w *window) enrol(ctx context.Context) (*checks.Baseline, error) {
 	return checks.NewEvidence(w.input).Enrol()
 }
 
-func (w *window) approvalReport(baseline *checks.Baseline, unusable []checks.Usability) (TargetReport, *Entry) {
-	report := w.report(w.assess())
-	report.Caveats = nil
-	if baseline == nil {
-		if report.Decision == Admitted {
-			rule, message := checks.Unenrollable, "no channel can measure this endpoint's behaviour"
-			if w.info.Outage != nil {
-				rule, message = checks.Incomplete, w.info.Outage.Message
-			} else {
-				report.Enrolment = unusable
-			}
-			report.Decision, report.Checks = NotScored, append(report.Checks, unscoredCheck("enrolment", rule, message))
-			report.Next = nextStep(report)
+// approvalReport adds the enrolment to the checks, since the checks can all pass and leave nothing to pin.
+func (w *window) approvalReport(baseline *checks.Baseline, unusable []checks.Usability, exhausted bool) (TargetReport, *Entry) {
+	a := w.assess()
+	if baseline == nil && a.decision() == Admitted {
+		enrolment := judged{name: "enrolment", Result: checks.Result{Wants: []probes.ID{w.input.Script.Prompt(0)}}}
+		if exhausted {
+			finding := checks.Finding{Rule: checks.Unenrollable.ID, Message: unusable[len(unusable)-1].Reason}
+			enrolment = w.judge(enrolment.name, checks.Result{Summary: "behaviour cannot be measured", Findings: []checks.Finding{finding}})
 		}
+		if a.add(enrolment); a.decision() == Admitted {
+			baseline = a.evidence.EnrolWire()
+		}
+	}
+	report := w.report(a)
+	report.Caveats = nil
+	if exhausted {
+		report.Enrolment = unusable
+	}
+	if baseline == nil {
 		return report, nil
 	}
 	entry := &Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Baseline: *baseline}

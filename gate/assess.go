@@ -42,13 +42,21 @@ func (w *window) runChecks(input checks.Input) assessment {
 		if w.only != "" && check.Name != w.only || check.Applies != nil && !check.Applies(a.evidence) {
 			continue
 		}
-		j := judged{name: check.Name, Result: check.Run(a.evidence)}
-		for _, finding := range j.Findings {
-			j.findings = append(j.findings, w.gate.Policy.apply(finding, w.target.Name, w.info.StartedAt))
-		}
-		a.results, a.rejected = append(a.results, j), a.rejected || j.has(checks.Reject)
+		a.add(w.judge(check.Name, check.Run(a.evidence)))
 	}
 	return a
+}
+
+func (w *window) judge(name string, result checks.Result) judged {
+	j := judged{name: name, Result: result}
+	for _, finding := range result.Findings {
+		j.findings = append(j.findings, w.gate.Policy.apply(finding, w.target.Name, w.info.StartedAt))
+	}
+	return j
+}
+
+func (a *assessment) add(j judged) {
+	a.results, a.rejected = append(a.results, j), a.rejected || j.has(checks.Reject)
 }
 
 // wants merges what the checks ask for: every reply is evidence for every check.

@@ -55,7 +55,7 @@ func (p Policy) expired(at time.Time) []string {
 func PolicyKeys() []string {
 	var keys []string
 	for _, rule := range checks.Rules() {
-		if rule.ID != checks.Incomplete.ID && rule.ID != checks.Unenrollable.ID {
+		if rule.ID != checks.Incomplete.ID {
 			keys = append(keys, rule.ID, cmp.Or(string(rule.Verdict), rule.ID))
 		}
 	}

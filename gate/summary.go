@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"driftgate/checks"
 )
@@ -45,7 +46,7 @@ func (w *window) checkReport(result judged, decision Decision) CheckReport {
 		if w.info.Outage != nil {
 			message = w.info.Outage.Message
 		}
-		open := unscoredCheck(result.name, checks.Incomplete, message)
+		open := unfinishedCheck(result.name, message)
 		report.Status, report.Summary, report.Findings = Unscored, open.Summary, append(open.Findings, report.Findings...)
 		if report.Verdict != "" {
 			report.Verdict = checks.Insufficient
@@ -71,16 +72,16 @@ func (w *window) caveats(report TargetReport) []string {
 	case report.Decision == Admitted && report.Baseline.Provisional:
 		caveats = append(caveats, "The baseline is provisional: it knows one window's noise. `driftgate approve --add` folds in another.")
 	}
-	var unmeasured []checks.Channel
+	var unmeasured []string
 	for _, signal := range report.Signals {
 		if signal.Movement == checks.Skipped {
-			unmeasured = append(unmeasured, signal.Channel)
+			unmeasured = append(unmeasured, fmt.Sprintf("%s (%s)", signal.Channel, signal.Detail))
 		}
 	}
 	if report.Decision == Admitted && len(unmeasured) > 0 {
-		caveats = append(caveats, fmt.Sprintf("Channels not measured: %v. G (glitch) and C (cache) need --suite full, at approval too.", unmeasured))
+		caveats = append(caveats, "Channels not measured: "+strings.Join(unmeasured, ", ")+".")
 	}
-	if ref := w.input.Reference; ref != nil && ref.EmbedsDate {
+	if ref := w.input.Reference; ref != nil && ref.EmbedsDate && w.only == "" {
 		caveats = append(caveats, "This model's chat template can embed the date. Where it does, behaviour changes every midnight.")
 	}
 	return caveats

@@ -45,14 +45,14 @@ func (t Target) unscored(failure *probes.Failure) TargetReport {
 	return TargetReport{
 		Name: t.Name, Decision: NotScored, Location: t.Location, Identity: Identity{Declared: t.declared()},
 		Window: WindowInfo{StartedAt: now(), EndedAt: now(), Outage: failure},
-		Checks: []CheckReport{unscoredCheck("window", checks.Incomplete, failure.Message)},
+		Checks: []CheckReport{unfinishedCheck("window", failure.Message)},
 		Next:   failure.Cause.Remedy(),
 	}
 }
 
-func unscoredCheck(name string, rule checks.Rule, message string) CheckReport {
+func unfinishedCheck(name, message string) CheckReport {
 	return CheckReport{
 		Name: name, Status: Unscored, Summary: "not finished",
-		Findings: []Finding{{Finding: checks.Finding{Rule: rule.ID, Message: message}, Action: checks.NotScored}},
+		Findings: []Finding{{Finding: checks.Finding{Rule: checks.Incomplete.ID, Message: message}, Action: checks.NotScored}},
 	}
 }

@@ -22,18 +22,22 @@ func prefixHashes(text string) []Hash {
 	return hashes
 }
 
+// NoAnswer stands for an item that a reply did not get to.
+const NoAnswer Hash = "-"
+
 var listMarker = regexp.MustCompile(`^\s*\d+[.)]\s+|^.*:`)
 
 // itemHashes hashes each answer of a list, without the numbering, labels, case
 // and punctuation that vary between honest replies.
 func itemHashes(text string) []Hash {
 	answers := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' })
-	hashes := make([]Hash, itemsPerList)
-	for i := range hashes {
-		var answer string
-		if i < len(answers) {
-			answer = listMarker.ReplaceAllString(answers[i], "")
-		}
+	if len(answers) < itemsPerList/4 {
+		// A model that writes no list still has habits of wording.
+		answers = strings.Fields(text)
+	}
+	hashes := slices.Repeat([]Hash{NoAnswer}, itemsPerList)
+	for i, answer := range answers[:min(len(answers), itemsPerList)] {
+		answer = listMarker.ReplaceAllString(answer, "")
 		words := strings.FieldsFunc(strings.ToLower(answer), func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 		})

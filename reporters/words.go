@@ -150,14 +150,7 @@ func shownFindings(results []gate.CheckReport) []gate.Finding {
 	return all
 }
 
-// evidence is a finding's message, with the values that the message leaves out.
-func evidence(f gate.Finding) string {
-	var values string
-	if !strings.Contains(f.Message, f.Expected) || !strings.Contains(f.Message, f.Observed) {
-		values = join(", ", affix("expected ", f.Expected, ""), affix("observed ", f.Observed, ""))
-	}
-	return f.Message + affix(" (", join("; ", values, affix("waived: ", f.Waiver, "")), ")")
-}
+func evidence(f gate.Finding) string { return f.Message + affix(" (waived: ", f.Waiver, ")") }
 
 func describe(f gate.Finding) string { return f.Rule + ": " + evidence(f) }
 

@@ -34,7 +34,7 @@ func approve(c *cli.Context) error {
 	if err := checkWritable(j.lock.Path); err != nil {
 		return fmt.Errorf("the lock cannot be written: %w", err)
 	}
-	report, entries, err := enrol(c, j, false)
+	report, entries, err := enrol(c, j, "")
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) 
 	return names, nil
 }
 
-func enrol(c *cli.Context, j *job, public bool) (*gate.Report, map[string]*gate.Entry, error) {
-	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Public: public}
+func enrol(c *cli.Context, j *job, seed string) (*gate.Report, map[string]*gate.Entry, error) {
+	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Seed: seed}
 	if approval.Every < 0 || approval.Every > 0 && approval.Rounds < 2 {
 		return nil, nil, errors.New("--every is the wait between rounds: give a positive duration, with --rounds 2 or more")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/probes"
 )
 
 func templateCommand() *cli.Command {
@@ -44,7 +45,7 @@ func buildTemplate(c *cli.Context) error {
 	if err := checkWritable(path); err != nil {
 		return err
 	}
-	report, entries, err := enrol(c, j, true)
+	report, entries, err := enrol(c, j, probes.PublicSeed)
 	if err != nil {
 		return err
 	}

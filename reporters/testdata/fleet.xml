@@ -47,7 +47,7 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 		</testcase>
 		<testcase name="template" classname="gateway">
 			<failure message="gray-candidate: same fingerprint, other behaviour" type="gray-candidate"><![CDATA[gray-candidate: same fingerprint, other behaviour
-reject input-count-changed: 17 input tokens that were not sent (expected 8, observed 25)
+reject input-count-changed: 17 input tokens that were not sent
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
 			<system-out><![CDATA[gray-candidate: same fingerprint, other behaviour
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
