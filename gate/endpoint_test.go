@@ -1,0 +1,102 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"driftgate/checks"
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/probes/sim"
+)
+
+const secretKey = "sk-test-4f9a1c77d2e05b38a6c1"
+
+// endpoint is a simulated provider with a target that points at it.
+type endpoint struct {
+	t        testing.TB
+	provider *sim.Provider
+	config   sim.Config
+	gate     gate.Gate
+	target   gate.Target
+}
+
+// change edits a simulated provider's behaviour.
+type change = func(*sim.Config)
+
+func unchanged(*sim.Config) {}
+
+func serve(t testing.TB, api probes.API, changes ...change) *endpoint {
+	t.Helper()
+	e := &endpoint{t: t, config: sim.Config{Key: secretKey, Noise: 0.004}, gate: gate.Gate{Source: gate.Simulated}}
+	e.provider = sim.New(e.config)
+	url, stop, err := sim.Serve(e.provider)
+	require.NoError(t, err)
+	t.Cleanup(stop)
+	e.target = gate.Target{Name: "chat", Endpoint: probes.Endpoint{BaseURL: url, API: api, Model: "gpt-4o-mini", Key: secretKey}}
+	return e.set(changes...)
+}
+
+func (e *endpoint) set(changes ...change) *endpoint {
+	for _, apply := range changes {
+		apply(&e.config)
+	}
+	e.provider.Set(e.config)
+	return e
+}
+
+func (e *endpoint) tryApprove() gate.TargetReport {
+	report, entries := e.gate.Approve(e.t.Context(), []gate.Target{e.target}, gate.Approval{Seed: "test"})
+	if entry := entries[e.target.Name]; entry != nil {
+		e.target.Approved = entry
+	}
+	return report.Targets[0]
+}
+
+func (e *endpoint) approve() *endpoint {
+	e.t.Helper()
+	report := e.tryApprove()
+	require.Equal(e.t, gate.Admitted, report.Decision, "%v", messages(report))
+	return e
+}
+
+func (e *endpoint) check() gate.TargetReport {
+	return e.gate.Check(e.t.Context(), []gate.Target{e.target}).Targets[0]
+}
+
+// messages maps each rule that has a finding to its message.
+func messages(report gate.TargetReport) map[string]string {
+	found := map[string]string{}
+	for _, check := range report.Checks {
+		for _, finding := range check.Findings {
+			found[finding.Rule] += finding.Message
+		}
+	}
+	return found
+}
+
+func rulesWith(report gate.TargetReport, action checks.Action) []string {
+	var rules []string
+	for _, check := range report.Checks {
+		for _, finding := range check.Findings {
+			if finding.Action == action {
+				rules = append(rules, finding.Rule)
+			}
+		}
+	}
+	return rules
+}
+
+func verdictOf(report gate.TargetReport, name string) checks.Verdict {
+	for _, check := range report.Checks {
+		if check.Name == name {
+			return check.Verdict
+		}
+	}
+	return ""
+}
+
+func noLogprobs(c *sim.Config) { c.Logprobs = sim.LogprobsAbsent }
+func reasoning(c *sim.Config)  { c.Reasoning = true }
+func otherModel(c *sim.Config) { c.Backend.Weights++ }
