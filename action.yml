@@ -86,13 +86,13 @@ runs:
         VERSION: ${{ github.action_ref }}
       run: |
         # A new folder for each use: two uses cannot collide, and no report in it is stale.
-        folder=$(mktemp -d "$RUNNER_TEMP/driftgate.XXXXXXXX")
+        out=$(mktemp -d "$RUNNER_TEMP/driftgate.XXXXXXXX")
         # The job's own Go settings may aim at another platform or workspace.
         unset GOOS GOARCH GOFLAGS
         CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -trimpath -buildvcs=false \
-          -ldflags "-s -w -X main.version=$VERSION" -o "$folder/" ./cmd/driftgate
-        echo "folder=$folder" >>"$GITHUB_OUTPUT"
-        echo "suffix=${folder##*.}" >>"$GITHUB_OUTPUT"
+          -ldflags "-s -w -X main.version=$VERSION" -o "$out/" ./cmd/driftgate
+        echo "folder=$out" >>"$GITHUB_OUTPUT"
+        echo "suffix=${out##*.}" >>"$GITHUB_OUTPUT"
 
     - name: Run driftgate
       id: gate
