@@ -108,9 +108,12 @@ func holdsWindows(path string) (bool, error) {
 	}
 	defer file.Close()
 	start := sniff(bufio.NewReaderSize(file, sniffedBytes))
-	isReport := bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) &&
+	return startsLikeReport(start) || startsLikeLog(start), nil
+}
+
+func startsLikeReport(start []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) &&
 		bytes.Contains(start, []byte(`"driftgate":`)) && bytes.Contains(start, []byte(`"exit_code":`))
-	return isReport || startsLikeLog(start), nil
 }
 
 // sniff returns the start of a file as UTF-8, and consumes nothing. A read error recurs when the file is read.
@@ -138,11 +141,15 @@ func (r *historyReader) read(ctx context.Context, path string) error {
 	}
 	defer file.Close()
 	content := bufio.NewReaderSize(file, sniffedBytes)
-	if startsLikeLog(sniff(content)) {
+	start := sniff(content)
+	if startsLikeLog(start) {
 		return r.readLog(ctx, path, content)
 	}
+	if !startsLikeReport(start) {
+		return fmt.Errorf("%s is neither a log nor a JSON report: give a file that --observations or --json wrote", path)
+	}
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return errors.Join(err, fmt.Errorf("%s is no log, and a report must be a regular file", path))
+		return errors.Join(err, fmt.Errorf("%s: a report cannot be read from a pipe: save it to a file", path))
 	}
 	return r.readReport(ctx, path)
 }

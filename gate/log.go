@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"sync"
 
 	"driftgate/checks"
@@ -94,15 +93,14 @@ func OpenLog(path string) (*Log, error) {
 	return &Log{file: file}, nil
 }
 
-var logLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\{"version":\d+,"target":|^\{"window":"`)
-})
-
 // startsLikeLog tells a log from a lock or a report, even if its first lines are torn.
 func startsLikeLog(start []byte) bool {
 	onlyTorn := true
 	for line := range bytes.Lines(start) {
-		if line = trimLine(line); logLine().Match(line) {
+		line = trimLine(line)
+		// A log of any version counts, so that a newer one is refused as such.
+		rest, versioned := bytes.CutPrefix(line, []byte(`{"version":`))
+		if versioned && bytes.HasPrefix(bytes.TrimLeft(rest, "0123456789"), []byte(`,"target":`)) || bytes.HasPrefix(line, []byte(observationStart)) {
 			return true
 		}
 		onlyTorn = onlyTorn && bytes.HasPrefix([]byte(headerStart), line)

@@ -76,11 +76,8 @@ func periodLength(h *gate.History) string {
 }
 
 func decisionPlot(h *gate.History, t *gate.Timeline) *plot {
-	var rows []string
-	for _, decision := range gravestFirst {
-		rows = append(rows, decisionWord(decision))
-	}
-	p := stripPlot(h, "Decisions", append(rows, "baseline"))
+	// The rows follow gravestFirst. "not scored" would not fit the margin.
+	p := stripPlot(h, "Decisions", []string{"rejected", "unscored", "admitted", "baseline"})
 	for _, period := range t.Periods {
 		for row, decision := range gravestFirst {
 			if period.Decisions[decision] > 0 {
@@ -88,7 +85,7 @@ func decisionPlot(h *gate.History, t *gate.Timeline) *plot {
 			}
 		}
 		if period.BaselineChanges > 0 {
-			p.markPeriod(h, period, len(rows), dot{Tone: muted, Tip: count(period.BaselineChanges, "new baseline")})
+			p.markPeriod(h, period, len(gravestFirst), dot{Tone: muted, Tip: count(period.BaselineChanges, "new baseline")})
 		}
 	}
 	p.Caption = fmt.Sprintf("A dot covers %s. It is hollow if only some of those windows ended that way. The last row marks each new baseline.", periodLength(h))

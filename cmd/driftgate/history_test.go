@@ -86,7 +86,7 @@ func TestHistoryRefusesBadInput(t *testing.T) {
 		"":                             "history needs logs",
 		"missing.jsonl":                "missing.jsonl",
 		"empty":                        "holds no log or JSON report",
-		"notes.txt":                    "notes.txt is damaged",
+		"notes.txt":                    "neither a log nor a JSON report",
 		"saved --since 7d":             "flags go before the files",
 		"--since yesterday saved":      "is no time",
 		"--since 1d --until 2d saved":  "earlier than --until",

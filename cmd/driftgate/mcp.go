@@ -48,7 +48,7 @@ func serveMCP(c *cli.Context) error {
 		allowance: rate.NewLimiter(rate.Limit(float64(perHour)/time.Hour.Seconds()), perHour),
 	}
 	err := tools.server().Run(c.Context, &mcp.IOTransport{Reader: io.NopCloser(c.App.Reader), Writer: keptOpen{c.App.Writer}})
-	if err != nil && c.Context.Err() == nil {
+	if err != nil && c.Err() == nil {
 		return fmt.Errorf("the MCP connection failed: %w\nthis command is for an MCP client to start, and reads JSON-RPC from stdin", err)
 	}
 	return nil
