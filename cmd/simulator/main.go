@@ -5,6 +5,7 @@
 //	go run ./cmd/simulator -config '{"Backend": {"Quantization": 0.3}}'
 //
 // The JSON is a [sim.Config]. Durations are nanoseconds, and enumerations are numbers.
+// Seed is random unless it is given.
 package main
 
 import (
@@ -14,6 +15,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/signal"
 	"strings"
@@ -63,7 +65,8 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 
 // newProvider is strict, since a misspelt fault would leave the endpoint honest.
 func newProvider(text string) (provider *sim.Provider, err error) {
-	var config sim.Config
+	// Two processes with one seed repeat each other's reply ids, which reads as a response cache.
+	config := sim.Config{Seed: rand.Uint64()}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&config); err != nil && !errors.Is(err, io.EOF) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 )
 
 func TestServesTheConfigAtThePrintedURL(t *testing.T) {
@@ -56,4 +58,17 @@ func TestRefusesBadInput(t *testing.T) {
 	} {
 		assert.ErrorContains(t, run(ctx, args, io.Discard), cause)
 	}
+}
+
+func TestReplyIDsRepeatOnlyUnderAGivenSeed(t *testing.T) {
+	firstID := func(config string) string {
+		provider, err := newProvider(config)
+		require.NoError(t, err)
+		reply := httptest.NewRecorder()
+		provider.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/v1/chat/completions",
+			strings.NewReader(`{"model": "m", "messages": [{"role": "user", "content": "hi"}]}`)))
+		return gjson.Get(reply.Body.String(), "id").String()
+	}
+	assert.NotEqual(t, firstID(""), firstID("{}"))
+	assert.Equal(t, firstID(`{"Seed": 7}`), firstID(`{"Seed": 7}`))
 }
