@@ -44,7 +44,8 @@ func newRedactor(endpoint Endpoint) redactor {
 // clean returns text without credentials, as valid UTF-8 of at most limit bytes.
 func (r redactor) clean(text string, limit int) string {
 	// The margin lets a secret that straddles the limit be found whole.
-	text = text[:min(len(text), limit+4096)]
+	// Bad bytes go first, as dropping them can join the pieces of a secret.
+	text = strings.ToValidUTF8(text[:min(len(text), limit+4096)], "")
 	for _, secret := range r.secrets {
 		text = strings.ReplaceAll(text, secret, redacted)
 	}
@@ -53,9 +54,9 @@ func (r redactor) clean(text string, limit int) string {
 		text = tokenLike().ReplaceAllStringFunc(text, r.hideFragment)
 	}
 	if len(text) > limit {
-		text = text[:limit] + "…"
+		text = strings.ToValidUTF8(text[:limit], "") + "…"
 	}
-	return strings.ToValidUTF8(text, "")
+	return text
 }
 
 // hideFragment catches a key that the endpoint cut short or changed the case of.
