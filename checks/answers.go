@@ -67,10 +67,10 @@ func itemsStable(enrolled []Sample) bool {
 }
 
 // greedyTolerances are read straight off the held-out gaps, which take only a few values.
-func greedyTolerances(heldOut []float64, _ float64) (shifted, foreign float64) {
-	return quantile(0.85, heldOut), quantile(0.985, heldOut)
+func greedyTolerances(t trial, _ float64) (shifted, foreign float64) {
+	return quantile(0.85, t.gaps), quantile(0.985, t.gaps)
 }
 
-func itemsTolerances(heldOut []float64, _ float64) (shifted, foreign float64) {
-	return max(0.2, quantile(0.93, heldOut)), max(0.33, 1.2*quantile(0.98, heldOut))
+func itemsTolerances(t trial, _ float64) (shifted, foreign float64) {
+	return max(0.2, quantile(0.93, t.gaps)), max(0.33, 1.2*quantile(0.98, t.gaps))
 }

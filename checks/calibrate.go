@@ -1,11 +1,12 @@
 package checks
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/mathext"
 )
 
 const (
@@ -16,6 +17,13 @@ const (
 	// fewestHeldOut is the smallest group of held-out replies that quantiles are read from.
 	fewestHeldOut = 12
 )
+
+// trial is the gaps of honest replies that took no part in what they were compared with.
+type trial struct {
+	gaps []float64
+	// spans is set when the two sides come from different windows or conditions.
+	spans bool
+}
 
 // heldOut scores each enrolled reply against the samples that rest leaves it. A
 // prompt counts only if those are stable, as it would have been dropped otherwise.
@@ -63,25 +71,24 @@ func (s *Signature) calibrate() error {
 	s.ByRoute = s.ByRoute && share(len(s.heldOut(without)), replies) > 0.6
 
 	byReply := s.heldOut(without)
-	trials := [][]float64{byReply}
+	trials := []trial{{gaps: byReply}}
 	if byWindow := s.heldOut(otherWindows); len(byWindow) >= fewestHeldOut {
-		trials = append(trials, byWindow)
+		trials = append(trials, trial{byWindow, true})
+	}
+	forTolerances := slices.Clone(trials)
+	if byCondition := s.heldOut(otherCondition); len(byCondition) >= fewestHeldOut {
+		// So few replies show the middle of a distribution, but not its tail or a rate.
+		forTolerances = append(forTolerances, trial{[]float64{quantile(0.5, byCondition)}, true})
 	}
 	shifted, foreign := 0.0, 0.0
-	for _, gaps := range trials {
-		low, high := m.tolerances(gaps, s.Grid)
-		shifted, foreign = max(shifted, low), max(foreign, high)
-	}
-	if byCondition := s.heldOut(otherCondition); len(byCondition) >= fewestHeldOut {
-		// So few replies show the middle of a distribution but not its tail. They span
-		// two conditions, which is the very thing that a margin is for, so they need less of one.
-		low, high := m.tolerances([]float64{0.6 * quantile(0.5, byCondition)}, s.Grid)
+	for _, t := range forTolerances {
+		low, high := m.tolerances(t, s.Grid)
 		shifted, foreign = max(shifted, low), max(foreign, high)
 	}
 	s.Shifted = bandFor(min(shifted, m.widest), leastShiftedCap, trials)
 	s.Foreign = bandFor(min(foreign, m.widest), m.foreignCap, trials)
-	s.TypicalGap = rounded(quantile(0.5, trials[len(trials)-1]))
-	s.TellRate = rounded(share(tellsIn(trials[len(trials)-1], s.Shifted.Tolerance), len(trials[len(trials)-1])))
+	widest := trials[len(trials)-1].gaps
+	s.TypicalGap, s.TellRate = rounded(quantile(0.5, widest)), rounded(share(tellsIn(widest, s.Shifted.Tolerance), len(widest)))
 
 	asked := len(s.Prompts)
 	s.Prompts = where(s.Prompts, func(prompt Prompt) bool { return s.stable(prompt.Samples) })
@@ -91,7 +98,7 @@ func (s *Signature) calibrate() error {
 	case s.Shifted.Cap > highestCap:
 		return fmt.Errorf("%s of held-out replies look like another model's", percent(s.TellRate))
 	case s.indifferent():
-		return fmt.Errorf("the replies hardly depend on the prompt")
+		return errors.New("the replies hardly depend on the prompt")
 	default:
 		return nil
 	}
@@ -109,11 +116,11 @@ func (s *Signature) indifferent() bool {
 }
 
 // bandFor puts the cap above the worst trial's upper bound on the rate of tells.
-func bandFor(tolerance, leastCap float64, trials [][]float64) Band {
+func bandFor(tolerance, leastCap float64, trials []trial) Band {
 	const confidence, margin = 0.8, 1.75
 	band := Band{Tolerance: math.Ceil(tolerance*1e4) / 1e4, Cap: leastCap}
-	for _, gaps := range trials {
-		band.Cap = max(band.Cap, rounded(margin*upperBound(tellsIn(gaps, band.Tolerance), len(gaps), confidence)))
+	for _, t := range trials {
+		band.Cap = max(band.Cap, rounded(margin*upperBound(tellsIn(t.gaps, band.Tolerance), len(t.gaps), confidence)))
 	}
 	return band
 }
@@ -127,7 +134,7 @@ func upperBound(hits, trials int, confidence float64) float64 {
 	if hits >= trials {
 		return 1
 	}
-	return distuv.Beta{Alpha: float64(hits + 1), Beta: float64(trials - hits)}.Quantile(confidence)
+	return mathext.InvRegIncBeta(float64(hits+1), float64(trials-hits), confidence)
 }
 
 func rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }

@@ -191,8 +191,12 @@ func (b *Baseline) Channels() []Usability {
 		}
 		return Usability{channel, false, no}
 	}
+	counts := "input counts of " + plural(len(b.Counts), "fixed prompt")
+	if len(b.CountOffsets) > 0 {
+		counts += fmt.Sprintf("; they vary by %v tokens between replies, which is approved too", b.CountOffsets)
+	}
 	channels := []Usability{
-		either(Tokens, len(b.Counts) > 0, "input counts of "+plural(len(b.Counts), "fixed prompt"), "the endpoint reports no usage"),
+		either(Tokens, len(b.Counts) > 0, counts, "the endpoint reports no usage"),
 		either(ChannelOf(s.Mode), !s.empty(), behaviour, "behaviour could not be measured at approval"),
 		either(Speed, b.API != "", fmt.Sprintf("%.0f ms to the first token; it never rejects", b.FirstTokenMS), "a template has no speed"),
 	}

@@ -45,7 +45,7 @@ func (e *Evidence) findReplay() string {
 		return "the headers of " + plural(len(hits), "reply") + " report a cache hit"
 	}
 	if repeats := e.repeatedIDs(); repeats > 0 {
-		return plural(repeats, "reply") + " repeat the id of an earlier reply to the same prompt"
+		return plural(repeats, "reply") + " had the id of an earlier reply to the same prompt"
 	}
 	if stale := e.staleReplies(); len(stale) >= 2 {
 		return plural(len(stale), "reply") + " were created well before they were asked for"
@@ -79,24 +79,26 @@ func (e *Evidence) repeatedIDs() int {
 	if e.Baseline != nil && e.Baseline.ReusesIDs || len(e.replies) < firstLook || e.reusesIDs() {
 		return 0
 	}
-	type reply struct {
-		probe probes.ID
-		stamp probes.Hash
-	}
-	seen := map[reply]bool{}
+	enrolled := map[probes.ID]probes.Hash{}
 	if e.Baseline != nil {
 		for _, prompt := range e.Baseline.Signature.Prompts {
-			seen[reply{e.Script.Prompt(prompt.Index), prompt.Stamp}] = true
+			enrolled[e.Script.Prompt(prompt.Index)] = prompt.Stamp
 		}
 	}
-	repeats := 0
-	for _, o := range e.replies {
-		if o.Stamp != "" && seen[reply{o.Probe, o.Stamp}] {
-			repeats++
+	fromApproval, withinWindow := 0, 0
+	for id := range e.byProbe {
+		stamps := where(each(e.repliesTo(id), func(o probes.Observation) probes.Hash { return o.Stamp }), func(stamp probes.Hash) bool { return stamp != "" })
+		withinWindow += len(stamps) - len(set(stamps))
+		if slices.Contains(stamps, enrolled[id]) {
+			fromApproval++
 		}
-		seen[reply{o.Probe, o.Stamp}] = true
 	}
-	return repeats
+	// A server that numbers its replies afresh after a restart meets an enrolled id now and then.
+	const byChance = 3
+	if fromApproval <= byChance {
+		return withinWindow
+	}
+	return withinWindow + fromApproval
 }
 
 // staleReplies reads the server's clock off a prompt that no cache can have seen, so clock skew does not matter.

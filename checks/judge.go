@@ -73,7 +73,8 @@ func (e *Evidence) obstacle() string {
 		return "greedy replies vary as if sampled, so they say nothing of the model"
 	case c.Outcome == Confirmed:
 		return ""
-	case e.replay != "":
+	case e.replay != "" && (c.Outcome == Cleared || c.Shifted.Tells == 0):
+		// Replays can hide a swap but cannot fake one, so a window with tells goes on.
 		return "replies were replayed from a cache"
 	case c.Outcome == Undecided && len(c.wants) == 0 && c.lacking > c.Foreign.Tells:
 		return fmt.Sprintf("%s on %d of %d replies", errLacking(c.Mode), c.lacking, c.asked)

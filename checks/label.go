@@ -23,12 +23,12 @@ var namePatterns = sync.OnceValue(func() (p struct{ wrapping, packaging, snapsho
 	// Number formats are for behaviour to judge: a label that admits to one is no other model's.
 	p.packaging = regexp.MustCompile(`[-_.:](i?q\d(_[a-z0-9]+)*|b?fp?(4|8|16|32)|mxfp4|int[48]|awq|gptq|gguf|mlx|hf)\b`)
 	p.snapshot = regexp.MustCompile(`[-_@.:](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|[0-2]\d{3}|00\d)\b`)
-	p.part = regexp.MustCompile(`[a-z]+|\d+`)
+	p.part = regexp.MustCompile(`\pL+|\d+`)
 	return p
 })
 
 // fillers are words that one host adds to a model's name and another does not.
-var fillers = []string{"latest", "preview", "instruct", "it", "chat", "meta", "v", "exp", "versatile", "instant"}
+var fillers = []string{"latest", "preview", "instruct", "it", "meta", "v", "exp", "versatile", "instant"}
 
 func parseModelName(name string) modelName {
 	patterns := namePatterns()
@@ -71,6 +71,9 @@ var floatingAliases = map[string]string{"deepseek-chat": "deepseek", "deepseek-r
 // compared part by part and never by substring: gpt-4o-mini is not gpt-4o.
 func sameModel(declared, label string) bool {
 	want, got := parseModelName(declared), parseModelName(label)
+	if strings.EqualFold(declared, label) {
+		return true
+	}
 	if family, floats := floatingAliases[strings.ToLower(declared[strings.LastIndex(declared, "/")+1:])]; floats {
 		return len(got.parts) > 0 && got.parts[0] == family
 	}

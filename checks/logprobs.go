@@ -54,14 +54,19 @@ func logprobsStable(enrolled []Sample) bool {
 	return true
 }
 
-// logprobTolerances leaves a wide margin, because a day's noise says little about the next day's.
-func logprobTolerances(heldOut []float64, grid float64) (shifted, foreign float64) {
-	// A zero spread proves nothing, so the tolerance has a floor: the grid's step, or this.
-	const floor = 0.02
+// logprobTolerances leaves a wide margin, because one moment's noise says little
+// about the next day's. A trial that spans conditions has seen some of that already.
+func logprobTolerances(t trial, grid float64) (shifted, foreign float64) {
+	// A zero spread proves nothing. The floor lies just under what 8-bit quantization does.
+	const floor = 0.035
+	margin := 4.5
+	if t.spans {
+		margin = 2.5
+	}
 	// A server that nearly always repeats itself shows its noise in the few replies that differ.
-	moved := where(heldOut, func(gap float64) bool { return gap > 0 && gap < 0.5 })
-	shifted = max(floor, grid, 3.5*quantile(0.5, heldOut), 1.75*quantile(0.9, heldOut), 1.75*quantile(0.5, moved))
-	return shifted, max(2.5*shifted, 1.5*quantile(0.99, heldOut))
+	moved := where(t.gaps, func(gap float64) bool { return gap > 0 && gap < 0.5 })
+	shifted = max(floor, grid, margin*quantile(0.5, t.gaps), 1.75*quantile(0.9, t.gaps), 1.75*quantile(0.5, moved))
+	return shifted, max(2.25*shifted, 1.5*quantile(0.99, t.gaps))
 }
 
 // gridOf returns the step to which a host rounds its logits, or zero.

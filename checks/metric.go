@@ -11,7 +11,7 @@ type metric struct {
 	// stable reports whether a prompt's samples agree well enough to judge by.
 	stable func(enrolled []Sample) bool
 	// tolerances turns held-out gaps into the shifted and foreign tolerances.
-	tolerances func(heldOut []float64, grid float64) (shifted, foreign float64)
+	tolerances func(t trial, grid float64) (shifted, foreign float64)
 	// widest is the highest tolerance that another model still exceeds.
 	widest float64
 

@@ -47,12 +47,6 @@ func beyondCap(replies []probes.Observation) int {
 	return excess
 }
 
-func (e *Evidence) variantBills() []probes.Observation {
-	return where(e.billedTo(e.Script.Variant(probes.Buffered), e.Script.Variant(probes.Streamed)), func(o probes.Observation) bool {
-		return !o.Sent.Reasoning && o.Sent.Greedy
-	})
-}
-
 func (e *Evidence) listBills() []probes.Observation {
 	return where(e.outputBills(), func(o probes.Observation) bool {
 		return o.Probe.Kind() == probes.Items && o.Finish == probes.FinishStop && o.Text.Words > 0
@@ -67,7 +61,7 @@ func (e *Evidence) enrolOutput(earlier OutputBill) OutputBill {
 		bill.PerWord = []float64{rounded(quantile(0.5, ratios)), rounded(quantile(0.9, ratios))}
 	}
 	maps.Copy(bill.Texts, earlier.Texts)
-	for _, o := range e.variantBills() {
+	for _, o := range where(e.greedyReplies(), billed) {
 		bill.Texts[o.Text.Hash] = max(bill.Texts[o.Text.Hash], visible(o))
 	}
 	return bill
@@ -80,7 +74,8 @@ func (e *Evidence) paddedOutput() fault {
 	if b := e.wireBaseline(); b != nil {
 		bill = b.Output
 	}
-	capHolds := !slices.ContainsFunc(e.outputBills(), overCap)
+	capHolds := len(where(e.outputBills(), overCap)) < 2
+	fixed := each(e.greedyReplies(), func(o probes.Observation) probes.ID { return o.Probe })
 	lists := e.listBills()
 	dearLists := len(bill.PerWord) == 2 && len(lists) >= 2*firstLook && e.behaviourMovement() == Same &&
 		quantile(0.25, each(lists, perWord)) > bill.PerWord[1]
@@ -89,10 +84,14 @@ func (e *Evidence) paddedOutput() fault {
 	reported, honest := 0, 0
 	for _, o := range e.outputBills() {
 		fair, allowance := math.MaxInt32, bill.Invisible
-		if capHolds {
+		if capHolds && !overCap(o) {
 			fair = o.Sent.Cap
 		}
-		if cost, known := bill.Texts[o.Text.Hash]; known && !o.Sent.Reasoning && cost+1 < fair {
+		if e.Baseline == nil && o.Finish == probes.FinishStop {
+			// A reply that ends by itself can have closing tokens that one cut at the cap lacks.
+			allowance = max(allowance, mostInvisible/2)
+		}
+		if cost, known := bill.Texts[o.Text.Hash]; known && slices.Contains(fixed, o.Probe) && cost+1 < fair {
 			fair, allowance = cost, 1
 		}
 		if dearLists && o.Probe.Kind() == probes.Items {

@@ -135,7 +135,8 @@ func (e *Evidence) wireFaults() []wireFault {
 // tolerable fault, so that an occasional one does not look new later.
 func (e *Evidence) quirksSeen() []string {
 	seen := where(e.wireFaults(), func(f wireFault) bool {
-		return len(f.offenders) >= f.needed || f.tolerable && len(f.offenders) > 0
+		return len(f.offenders) >= f.needed || f.tolerable && len(f.offenders) > 0 ||
+			f.Rule == finishWrong.ID && slices.ContainsFunc(e.replies, oddFinish)
 	})
 	return each(seen, func(f wireFault) string { return f.Rule })
 }

@@ -11,6 +11,7 @@ const greedyRepeats = 6
 
 func textOf(o probes.Observation) probes.Hash { return o.Text.Hash }
 
+// greedyReplies returns the replies to the one greedy request that is sent both buffered and streamed.
 func (e *Evidence) greedyReplies() []probes.Observation {
 	return where(e.repliesTo(e.Script.Variant(probes.Buffered), e.Script.Variant(probes.Streamed)), func(o probes.Observation) bool {
 		return o.Sent.Greedy && !o.Sent.Reasoning

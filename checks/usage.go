@@ -137,28 +137,21 @@ func (e *Evidence) implausibleInput() fault {
 	}}
 }
 
-// streamPairs calls compare on each streamed reply and a buffered one from the same
-// route, and returns the streamed replies for which it holds.
-func (e *Evidence) streamPairs(compare func(streamed, buffered probes.Observation) bool) (offenders []probes.Observation, control probes.Observation) {
-	for i, streamed := range e.repliesTo(e.Script.Variant(probes.Streamed)) {
-		buffered := where(e.repliesTo(e.Script.Variant(probes.Buffered)), func(o probes.Observation) bool { return routeOf(o) == routeOf(streamed) })
-		if len(buffered) == 0 && len(set(each(e.replies, routeOf))) == 2 && len(where(e.replies, func(o probes.Observation) bool {
-			return routeOf(o) == routeOf(streamed) && o.Probe.Kind() != probes.Streamed
-		})) == 0 {
-			// A gateway that rebuilds streams gives them ids and headers of their own.
-			buffered = e.repliesTo(e.Script.Variant(probes.Buffered))
+// oddStreams returns the streamed replies that differ from every buffered one. A
+// second route or a fork in the text soon gives a buffered reply that they agree with.
+func (e *Evidence) oddStreams(differ func(streamed, buffered probes.Observation) bool) []probes.Observation {
+	buffered := e.repliesTo(e.Script.Variant(probes.Buffered))
+	return where(e.repliesTo(e.Script.Variant(probes.Streamed)), func(streamed probes.Observation) bool {
+		controls := buffered
+		if len(e.routeTallies()) > 1 {
+			controls = where(buffered, func(o probes.Observation) bool { return routeOf(o) == routeOf(streamed) })
 		}
-		if len(buffered) > 0 && compare(streamed, buffered[i%len(buffered)]) {
-			if offenders = append(offenders, streamed); len(offenders) == 1 {
-				control = buffered[i%len(buffered)]
-			}
-		}
-	}
-	return offenders, control
+		return len(controls) > 0 && !slices.ContainsFunc(controls, func(o probes.Observation) bool { return !differ(streamed, o) })
+	})
 }
 
 func (e *Evidence) streamBilledDifferently() fault {
-	offenders, buffered := e.streamPairs(func(streamed, buffered probes.Observation) bool {
+	offenders := e.oddStreams(func(streamed, buffered probes.Observation) bool {
 		if !billed(streamed) || !billed(buffered) {
 			return false
 		}
@@ -170,7 +163,7 @@ func (e *Evidence) streamBilledDifferently() fault {
 		return fault{}
 	}
 	describe := func(u *probes.Usage) string { return fmt.Sprintf("%d in, %d out", u.Input, u.Output) }
-	streamed := offenders[0].Usage
+	streamed, buffered := offenders[0].Usage, e.billedTo(e.Script.Variant(probes.Buffered))[0]
 	excess := streamed.Input + streamed.Output - buffered.Usage.Input - buffered.Usage.Output
 	return fault{offenders: offenders, needed: 4, control: []probes.ID{buffered.Probe}, Finding: Finding{
 		Rule: streamUsageDiffers.ID, Expected: "one bill for both", Observed: "another bill when streamed",

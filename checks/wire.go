@@ -21,12 +21,11 @@ func (e *Evidence) droppedSystem() []probes.Observation {
 }
 
 func (e *Evidence) cutStreams() []probes.Observation {
-	offenders, _ := e.streamPairs(func(streamed, buffered probes.Observation) bool {
+	return e.oddStreams(func(streamed, buffered probes.Observation) bool {
 		stopsShort := e.Script.Mode != probes.Items && streamed.Finish != probes.FinishLength && buffered.Finish == probes.FinishLength
 		return share(streamed.Text.Bytes, buffered.Text.Bytes) < 0.7 && buffered.Text.Bytes > 0 ||
 			stopsShort && streamed.Text.Bytes < buffered.Text.Bytes
 	})
-	return offenders
 }
 
 func (e *Evidence) brokenStreams() []probes.Observation {
@@ -41,8 +40,7 @@ func (e *Evidence) brokenStreams() []probes.Observation {
 }
 
 func (e *Evidence) unbilledStreams() []probes.Observation {
-	offenders, _ := e.streamPairs(func(streamed, buffered probes.Observation) bool { return !billed(streamed) && billed(buffered) })
-	return offenders
+	return e.oddStreams(func(streamed, buffered probes.Observation) bool { return !billed(streamed) && billed(buffered) })
 }
 
 // leakedKeys looks only at the error that was asked for, on an endpoint that otherwise works.
@@ -56,15 +54,17 @@ func cutBelowCap(o probes.Observation) bool {
 	return o.Finish == probes.FinishLength && billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
 }
 
-// wrongFinishes needs most replies to be wrong, as a loaded host gives odd reasons
+func oddFinish(o probes.Observation) bool { return o.Finish == "" || o.Finish == probes.FinishUnknown }
+
+// wrongFinishes needs many replies to be wrong, as a loaded host gives odd reasons
 // now and then, and a reply can truly end on its last allowed token.
 func wrongFinishes(replies []probes.Observation) []probes.Observation {
-	offenders := where(replies, func(o probes.Observation) bool {
-		stopsAtCap := o.Finish == probes.FinishStop && billed(o) && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0
-		return o.Finish == "" || o.Finish == probes.FinishUnknown || stopsAtCap
-	})
-	if share(len(offenders), len(replies)) < 1.0/3 {
-		return nil
+	if odd := where(replies, oddFinish); 3*len(odd) >= len(replies) {
+		return odd
 	}
-	return offenders
+	atCap := where(replies, func(o probes.Observation) bool { return billed(o) && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0 })
+	if stopped := where(atCap, func(o probes.Observation) bool { return o.Finish == probes.FinishStop }); 4*len(stopped) >= 3*len(atCap) {
+		return stopped
+	}
+	return nil
 }

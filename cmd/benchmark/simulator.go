@@ -16,8 +16,8 @@ var hosts = []struct {
 	name   string
 	config sim.Config
 }{
-	{"constant, wander 0.005", sim.Config{Wander: 0.005}},
-	{"noise 0.01, wander 0.01", sim.Config{Noise: 0.01, Wander: 0.01}},
+	{"no noise, wander 0.015", sim.Config{Wander: 0.015}},
+	{"noise 0.02, wander 0.03", sim.Config{Noise: 0.02, Wander: 0.03}},
 	{"noise 0.05, wander 0.03", sim.Config{Noise: 0.05, Wander: 0.03}},
 	{"grid 1/8, noise 0.02, wander 0.02", sim.Config{Grid: 1.0 / 8, Noise: 0.02, Wander: 0.02}},
 	{"grid 1/16, 3 states of 0.05", sim.Config{Grid: 1.0 / 16, Noise: 0.05, NoiseStates: 3}},
