@@ -53,7 +53,7 @@ func readFile(path string, mostMiB int64) ([]byte, error) {
 var errNewer = errors.New("upgrade driftgate to read it")
 
 // checkVersion runs before decoding, since a newer format may not decode at all.
-func checkVersion(document []byte, supported int64) error {
+func checkVersion(document []byte, supported int64) error { //nolint:unparam // Each format has its own version.
 	if !json.Valid(document) {
 		syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(document, new(struct{})))
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(document[:syntax.Offset], []byte("\n")), syntax)

@@ -13,7 +13,7 @@ import (
 func enrolmentFlags() []cli.Flag {
 	return slices.Concat(probeFlags(), reportFlags(), []cli.Flag{
 		noLogprobsFlag(),
-		countFlag(runGroup, "rounds", "enrol `N` windows, each with its own deadline", 1),
+		countFlag("rounds", "enrol `N` windows, each with its own deadline", 1),
 		&cli.DurationFlag{Category: runGroup, Name: "every", Usage: "wait `DURATION` between rounds", EnvVars: variable("every")},
 	})
 }

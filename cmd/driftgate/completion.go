@@ -11,7 +11,7 @@ import (
 const (
 	bashCompletion = `_driftgate() {
   local word=${COMP_WORDS[COMP_CWORD]} asked=() part
-  for part in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+  for part in "${COMP_WORDS[@]:1:$((COMP_CWORD - 1))}"; do
     [[ $part == -* ]] && break
     asked+=("$part")
   done
@@ -24,26 +24,36 @@ const (
 }
 complete -o default -F _driftgate driftgate
 `
-	zshCompletion = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion
+	fishCompletion = `function __driftgate
+    set -l words (commandline -opc)
+    set -l asked
+    for word in $words[2..]
+        string match -q -- '-*' $word; and break
+        set -a asked $word
+    end
+    if string match -q -- '-*' (commandline -ct)
+        set -a asked -
+    else if test (count $asked) -lt (count $words[2..])
+        return
+    end
+    SHELL=fish $words[1] $asked --generate-bash-completion 2>/dev/null
+end
+complete -c driftgate -a '(__driftgate)'
+`
+	zshCompletion = "(( $+functions[compdef] )) || { autoload -U compinit && compinit; }\nautoload -U +X bashcompinit && bashcompinit\n" + bashCompletion
 )
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "completion", Usage: "print a completion script for a shell", ArgsUsage: "bash|zsh|fish",
-		Action: func(c *cli.Context) (err error) {
-			var script string
-			switch c.Args().First() {
-			case "bash":
-				script = bashCompletion
-			case "zsh":
-				script = zshCompletion
-			case "fish":
-				script, err = c.App.ToFishCompletion()
-			default:
-				err = errors.New("completion needs a shell: bash, zsh or fish")
+		BashComplete: func(c *cli.Context) { fmt.Fprintln(c.App.Writer, "bash\nzsh\nfish") },
+		Action: func(c *cli.Context) error {
+			script, known := map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Args().First()]
+			if !known {
+				return errors.New("completion needs a shell: bash, zsh or fish")
 			}
 			fmt.Fprint(c.App.Writer, script)
-			return err
+			return nil
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,7 +59,7 @@ func demo(c *cli.Context) error {
 	provider.Set(swapped)
 	fmt.Fprintln(c.App.Writer, "== 3. driftgate check: the provider now serves a quantized copy, under the same name and fingerprint")
 	result := publish(c, g.Check(c.Context, targets))
-	if result != (outcome{decision: gate.Rejected}) {
+	if !errors.Is(result, outcome{decision: gate.Rejected}) {
 		return notScored(fmt.Errorf("the demo's swap ended as %w", result))
 	}
 	fmt.Fprintln(c.App.Writer, "\nThe swap was caught. In CI that check would exit 1.")

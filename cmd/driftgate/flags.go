@@ -37,9 +37,9 @@ func switchFlag(group, name, usage string) cli.Flag {
 	return &cli.BoolFlag{Category: group, Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
 }
 
-func countFlag(group, name, usage string, byDefault any) cli.Flag {
+func countFlag(name, usage string, byDefault any) cli.Flag {
 	return &cli.IntFlag{
-		Category: group, Name: name, Usage: usage, EnvVars: variable(name), DefaultText: fmt.Sprint(byDefault),
+		Category: runGroup, Name: name, Usage: usage, EnvVars: variable(name), DefaultText: fmt.Sprint(byDefault),
 		Action: func(_ *cli.Context, value int) error { return positive(name, value > 0) },
 	}
 }
@@ -99,9 +99,9 @@ func probeFlags() []cli.Flag {
 			Category: runGroup, Name: "min-score", Usage: "reject a score below `N` out of 100; implies --suite full",
 			EnvVars: variable("min-score"), DefaultText: "none",
 		},
-		countFlag(runGroup, "concurrency", "`N` requests in flight for a target", gate.DefaultConcurrency),
-		countFlag(runGroup, "host-concurrency", "`N` requests in flight to a host", gate.DefaultHostConcurrency),
-		countFlag(runGroup, "max-tokens", "spend at most `N` tokens on a target's window",
+		countFlag("concurrency", "`N` requests in flight for a target", gate.DefaultConcurrency),
+		countFlag("host-concurrency", "`N` requests in flight to a host", gate.DefaultHostConcurrency),
+		countFlag("max-tokens", "spend at most `N` tokens on a target's window",
 			fmt.Sprintf("%d to check, %d to approve", gate.DefaultCheckTokens, gate.DefaultApproveTokens)),
 		listFlag(runGroup, "include-path", "compare only the reply fields that match `PATTERN`"),
 		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"driftgate/gate"
 	"driftgate/reporters"
@@ -13,11 +12,9 @@ import (
 
 // writeGitHub speaks to the Actions runner. No output holds endpoint text, so none needs a delimiter.
 func writeGitHub(log io.Writer, report *gate.Report) error {
-	formats := reporters.Formats()
-	markdown := formats[slices.IndexFunc(formats, func(f reporters.Format) bool { return f.Name == "markdown" })]
 	return errors.Join(
 		reporters.Annotations(log, report),
-		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return markdown.Write(w, report) }),
+		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return formatNamed("markdown").Write(w, report) }),
 		appendTo(os.Getenv("GITHUB_OUTPUT"), func(w io.Writer) error {
 			_, err := fmt.Fprintf(w, "sarif-uploadable=%t\n", reporters.SafeToUpload(report))
 			return err

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"driftgate/gate"
-	"driftgate/reporters"
 )
 
 const (
@@ -32,7 +31,7 @@ func mcpCommand() *cli.Command {
 	return &cli.Command{
 		Name: "mcp", Usage: "serve the config's targets to an agent, as MCP tools over stdio",
 		Description: "The tools list targets, discover models and run checks. None can approve.",
-		Flags:       append(flags, countFlag(runGroup, "checks-per-hour", "let the agent check `N` targets an hour", defaultChecksPerHour)),
+		Flags:       append(flags, countFlag("checks-per-hour", "let the agent check `N` targets an hour", defaultChecksPerHour)),
 		Action:      serveMCP,
 	}
 }
@@ -169,10 +168,8 @@ func (t *mcpTools) checkTargets(ctx context.Context, _ *mcp.CallToolRequest, in 
 		return nil, nil, fmt.Errorf("this call needs %d of the %d checks allowed an hour, and %d are left: wait, name fewer targets, or ask a person to raise --checks-per-hour",
 			len(j.targets), t.allowance.Burst(), int(t.allowance.Tokens()))
 	}
-	formats := reporters.Formats()
-	asJSON := formats[slices.IndexFunc(formats, func(f reporters.Format) bool { return f.Name == "json" })]
 	var report bytes.Buffer
-	err = asJSON.Write(&report, j.gate.Check(ctx, j.targets))
+	err = formatNamed("json").Write(&report, j.gate.Check(ctx, j.targets))
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: report.String()}}}, json.RawMessage(report.Bytes()), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -27,22 +28,17 @@ func reportFlags() []cli.Flag {
 
 // checkOutputs makes sure, before any token is spent, that each report can be written and destroys nothing.
 func checkOutputs(c *cli.Context, protected []string) error {
-	taken := map[string]string{}
-	for _, path := range protected {
-		if path != "" {
-			taken[identityOf(path)] = "another file that this run uses"
-		}
-	}
+	var reports []string
 	for _, format := range reporters.Formats() {
 		path := c.String(format.Name)
 		if path == "" || path == os.DevNull {
 			continue
 		}
-		if owner, clash := taken[identityOf(path)]; clash {
-			return fmt.Errorf("--%s %s would overwrite %s", format.Name, path, owner)
+		clashes := func(other string) bool { return other != "" && sameFile(path, other) }
+		if slices.ContainsFunc(protected, clashes) || slices.ContainsFunc(reports, clashes) {
+			return fmt.Errorf("--%s %s would overwrite another file that this run uses", format.Name, path)
 		}
-		taken[identityOf(path)] = "the --" + format.Name + " report"
-		if path != toStdout {
+		if reports = append(reports, path); path != toStdout {
 			if err := checkWritable(path); err != nil {
 				return fmt.Errorf("--%s: %w", format.Name, err)
 			}
@@ -51,12 +47,21 @@ func checkOutputs(c *cli.Context, protected []string) error {
 	return nil
 }
 
-func identityOf(path string) string {
-	absolute, _ := filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
-		return resolved
+// sameFile sees through links where both files exist, and compares paths where they do not yet.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
 	}
-	return absolute
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
+}
+
+func formatNamed(name string) reporters.Format {
+	formats := reporters.Formats()
+	return formats[slices.IndexFunc(formats, func(format reporters.Format) bool { return format.Name == name })]
 }
 
 // checkWritable makes the file's folder, and leaves the file as it was.

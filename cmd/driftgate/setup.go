@@ -148,7 +148,9 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 		if j.gate.Shard, err = gate.ParseShard(text); err != nil {
 			return nil, err
 		}
-		names = j.gate.Shard.Split(names)
+		if names = j.gate.Shard.Split(names); len(names) == 0 {
+			j.gate.Warnings = append(j.gate.Warnings, "this shard is empty, as there are more shards than targets")
+		}
 	}
 	j.targets, err = config.Prepare(names, j.lock, compare, os.Getenv)
 	if _, unapproved := errors.AsType[*gate.NotApprovedError](err); unapproved {

@@ -1,0 +1,212 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"go/build"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/urfave/cli/v2"
+	"go.yaml.in/yaml/v3"
+
+	"driftgate/checks"
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/probes/sim"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated docs")
+
+const root = "../../"
+
+func assertGenerated(t *testing.T, path, content string) {
+	t.Helper()
+	if *update {
+		write(t, root+path, content)
+	}
+	assert.Equal(t, content, read(t, root+path), "run go test ./cmd/driftgate -update")
+}
+
+func TestTheRulesPageFollowsTheRecords(t *testing.T) {
+	page := "# Rules\n\nGenerated from the rule records. [Policy](config.md#policy-and-waivers) can change a rule's action,\nby its id or its [verdict](verdicts.md).\n"
+	shared := checks.Check{Name: "any check", Question: "Any check can report these.", Rules: checks.SharedRules()}
+	for _, check := range append(checks.All(), shared) {
+		if len(check.Rules) == 0 {
+			continue
+		}
+		page += fmt.Sprintf("\n## %s\n\n%s\n\n| Rule | Default | Verdict | Finding | What to do |\n|---|---|---|---|---|\n", check.Name, check.Question)
+		for _, rule := range check.Rules {
+			page += fmt.Sprintf("| `%s` | %s | %s | **%s.** %s | %s |\n", rule.ID, rule.Default, rule.Verdict, rule.Summary, rule.Reason, rule.Remedy)
+		}
+	}
+	assertGenerated(t, "docs/rules.md", page)
+}
+
+func enumOf[T any](values ...T) *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: "string"}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, fmt.Sprint(value))
+	}
+	return schema
+}
+
+func TestTheConfigSchemaFollowsTheTypes(t *testing.T) {
+	schema, err := jsonschema.For[gate.Config](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[time.Duration](): {Type: "string", Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`},
+		reflect.TypeFor[probes.API]():    enumOf(probes.APIs()...),
+		reflect.TypeFor[gate.Suite]():    enumOf(gate.DefaultSuite, gate.FullSuite),
+		reflect.TypeFor[checks.Action](): enumOf(gate.Actions()...),
+	}})
+	require.NoError(t, err)
+	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", gate.DefaultConfig
+	schema.Properties["policy"].PropertyNames = enumOf(gate.PolicyKeys()...)
+	schema.Properties["waivers"].Items.Properties["rule"].Enum = enumOf(gate.PolicyKeys()...).Enum
+	written, err := json.MarshalIndent(schema, "", "  ")
+	require.NoError(t, err)
+	assertGenerated(t, "docs/schemas/config.schema.json", string(written)+"\n")
+
+	resolved, err := schema.Resolve(nil)
+	require.NoError(t, err)
+	validate := func(config string) error {
+		var document map[string]any
+		// YAML would read the date as a timestamp, which JSON has no type for.
+		require.NoError(t, yaml.Unmarshal([]byte(strings.ReplaceAll(config, "2030-01-31", `"2030-01-31"`)), &document))
+		return resolved.Validate(document)
+	}
+	page := read(t, root+"docs/config.md")
+	assert.NoError(t, validate(string(starterConfig)))
+	assert.NoError(t, validate(blocks(page, "yaml")[0]))
+	assert.Error(t, validate("targets: {a: {base-url: x, model: y, lables: []}}"))
+	for _, keys := range []map[string]*jsonschema.Schema{schema.Properties, schema.Properties["targets"].AdditionalProperties.Properties} {
+		for key := range maps.Keys(keys) {
+			assert.Regexp(t, "`"+key+"`|(?m)^"+key+":", page, "docs/config.md must describe every key")
+		}
+	}
+}
+
+func blocks(page, language string) []string {
+	var found []string
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+// shownCommands returns the arguments of each driftgate command in a page's shell blocks.
+func shownCommands(page string) [][]string {
+	var commands [][]string
+	invocation := regexp.MustCompile(`^(?:go run \./cmd/)?driftgate ([^#|>]*)`)
+	for line := range strings.Lines(strings.ReplaceAll(strings.Join(blocks(page, "sh"), ""), "\\\n", "")) {
+		if match := invocation.FindStringSubmatch(line); match != nil {
+			var args []string
+			for _, word := range regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(match[1], -1) {
+				args = append(args, strings.Trim(word, `"'`))
+			}
+			commands = append(commands, args)
+		}
+	}
+	return commands
+}
+
+func pages(t *testing.T) map[string]string {
+	paths, err := filepath.Glob(root + "docs/*.md")
+	require.NoError(t, err)
+	found := map[string]string{}
+	for _, path := range append(paths, root+"README.md") {
+		found[path] = read(t, path)
+	}
+	return found
+}
+
+// Commands that need the model hub or files of the reader's own are parsed but not run.
+var onlyParsed = []string{"references.md", "pipelines.md", "benchmarks.md", "mcp.md"}
+
+func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
+	for path, page := range pages(t) {
+		if len(shownCommands(page)) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			inProject(t)
+			if slices.Contains(onlyParsed, filepath.Base(path)) {
+				assertCommandsParse(t, page)
+				return
+			}
+			_, maker := simulate(t, sim.Config{})
+			_, reseller := simulate(t, sim.Config{Backend: sim.Backend{IDPrefix: "gen-"}})
+			_, house := simulate(t, sim.Config{Backend: sim.Backend{Weights: 1}})
+			local := strings.NewReplacer("https://api.openai.com", maker, "https://reseller.example", reseller, "1h", "1ms")
+			t.Setenv("OPENAI_API_KEY", testKey)
+			t.Setenv("RESELLER_API_KEY", testKey)
+			if configs := blocks(page, "yaml"); len(configs) > 0 && strings.Contains(configs[0], "targets:") {
+				write(t, gate.DefaultConfig, local.Replace(strings.Replace(configs[0], "https://reseller.example", house, 1)))
+			} else if !strings.Contains(page, "driftgate approve --") {
+				// The page assumes a project that has been set up.
+				write(t, gate.DefaultConfig, "targets: {chat: {model: gpt-4o-mini, base-url: "+maker+"}}")
+				expect(t, 0, "", "approve")
+			}
+			for _, args := range shownCommands(page) {
+				for i := range args {
+					args[i] = local.Replace(args[i])
+					require.NotContains(t, args[i], "https://", "tests reach no other host")
+				}
+				r := driftgate(t, args...)
+				require.Zero(t, r.code, "%q\n%s%s", args, r.stdout, r.stderr)
+			}
+		})
+	}
+}
+
+func assertCommandsParse(t *testing.T, page string) {
+	for _, args := range shownCommands(page) {
+		app, reached := newApp(), false
+		app.Writer = io.Discard
+		for _, command := range app.Commands {
+			for _, leaf := range append(slices.Clone(command.Subcommands), command) {
+				if leaf.Subcommands == nil {
+					leaf.Action = func(*cli.Context) error { reached = true; return nil }
+				}
+			}
+		}
+		require.NoError(t, app.Run(append([]string{"driftgate"}, args...)), "%q", args)
+		assert.True(t, reached || args[0] == "--version", "%q", args)
+	}
+}
+
+func TestTheDocsLinkToWhatExists(t *testing.T) {
+	for path, page := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(page, -1) {
+			target := filepath.Join(filepath.Dir(path), link[1])
+			if _, err := os.Stat(target); assert.NoError(t, err, path) && link[2] != "" {
+				assert.Regexp(t, "(?im)^#+ "+strings.ReplaceAll(link[2], "-", ".{1,3}")+"$", read(t, target), "%s links to %s", path, link[0])
+			}
+		}
+	}
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	layers := []string{"probes", "checks", "gate", "reporters"}
+	for level, layer := range layers {
+		found, err := build.ImportDir(root+layer, 0)
+		require.NoError(t, err)
+		for _, path := range found.Imports {
+			if own, isOwn := strings.CutPrefix(path, "driftgate/"); isOwn {
+				assert.Contains(t, layers[:level+1], strings.Split(own, "/")[0], layer)
+				assert.NotEqual(t, "probes/sim", own, "%s must not know the simulator", layer)
+			}
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package gate_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/probes/sim"
+)
+
+func TestLaterWindowsWidenTheHonestRange(t *testing.T) {
+	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Noise, c.Wander = 0.002, 0.018 }).approve()
+	first := e.target.Approved
+	assert.True(t, first.Provisional())
+
+	e.set(func(c *sim.Config) { c.Hour, c.Backend.Fingerprints = 1, []string{"fp_later"} }).approve()
+	second := e.target.Approved
+	assert.False(t, second.Provisional())
+	assert.Equal(t, first.Signature.Script, second.Signature.Script)
+	assert.Greater(t, second.Signature.Shifted.Tolerance, first.Signature.Shifted.Tolerance)
+	assert.Equal(t, []string{"fp_later"}, second.Fingerprints)
+	assert.Equal(t, 1, first.Windows, "the earlier entry must not change under its holder")
+
+	assert.Equal(t, gate.Rejected, e.set(otherModel).tryApprove().Decision)
+	assert.Same(t, second, e.target.Approved, "a window that the gate rejects is not folded in")
+}
+
+func TestALockEntryStaysSmallOverManyRounds(t *testing.T) {
+	e := serve(t, probes.OpenAI)
+	report, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Rounds: 4, Seed: "test"})
+	require.Equal(t, gate.Admitted, report.Decision)
+	assert.Equal(t, 4, entries["chat"].Windows)
+	assert.EqualValues(t, e.provider.Stats().Requests, report.Targets[0].Window.Requests)
+
+	path := filepath.Join(t.TempDir(), gate.DefaultLock)
+	_, err := gate.Pin(path, entries)
+	require.NoError(t, err)
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Less(t, info.Size(), int64(100_000))
+}
+
+func TestAnEndpointWithCannedAnswersNeedsAWaiver(t *testing.T) {
+	e := serve(t, probes.OpenAI, noLogprobs, func(c *sim.Config) {
+		c.Answer = func(string, string, []byte) (sim.Reply, bool) {
+			return sim.Reply{Text: "I cannot help with that"}, true
+		}
+	})
+	report := e.tryApprove()
+	assert.Equal(t, gate.NotScored, report.Decision)
+	assert.Contains(t, messages(report), "unenrollable")
+
+	e.gate.Policy.Waivers = []gate.Waiver{{Rule: "unenrollable", Reason: "counts alone will do", Expires: "9999-01-01"}}
+	require.NoError(t, e.approve().target.Approved.Validate())
+	assert.Equal(t, gate.Admitted, e.check().Decision)
+	assert.Equal(t, gate.Rejected, e.set(func(c *sim.Config) { c.InputPadding = 1 }).check().Decision)
+
+	e.set(func(c *sim.Config) { c.InputPadding = 0 }).gate.Policy.Waivers = nil
+	assert.Equal(t, gate.NotScored, e.check().Decision, "without the waiver it is no pass")
+}
+
+func TestTheLock(t *testing.T) {
+	entry := serve(t, probes.OpenAI).approve().target.Approved
+	path := filepath.Join(t.TempDir(), gate.DefaultLock)
+	var approvals sync.WaitGroup
+	for i := range 4 {
+		approvals.Go(func() {
+			_, err := gate.Pin(path, map[string]*gate.Entry{fmt.Sprint("target-", i): entry})
+			assert.NoError(t, err)
+		})
+	}
+	approvals.Wait()
+	lock, err := gate.LoadLock(path)
+	require.NoError(t, err)
+	assert.Len(t, lock.Names(), 4, "approvals side by side keep each other's entries")
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	clean := string(content)
+
+	t.Run("opens whole, however it was saved", func(t *testing.T) {
+		resaved, err := gate.LoadLock(writeTemp(t, "lock.json", "\ufeff\r\n"+strings.ReplaceAll(clean, "\n", "\r\n")))
+		require.NoError(t, err)
+		assert.Equal(t, lock.Digest, resaved.Digest)
+		stored, err := resaved.Entry("target-2")
+		require.NoError(t, err)
+		want, _ := json.Marshal(entry)
+		got, _ := json.Marshal(stored)
+		assert.JSONEq(t, string(want), string(got))
+	})
+
+	for name, tc := range map[string]struct{ content, want string }{
+		"empty":           {"", "damaged.*restore it from git"},
+		"cut short":       {clean[:len(clean)/2], "damaged: line"},
+		"merge conflict":  {strings.Replace(clean, "\n", "\n<<<<<<< HEAD\n", 1), "damaged: line 2"},
+		"newer":           {`{"version": 2, "entries": []}`, "format version 2.*upgrade driftgate"},
+		"not a lock":      {`{"version": 1}`, "no targets"},
+		"a target twice":  {strings.Replace(clean, "target-1", "target-0", 1), "twice"},
+		"other probe set": {strings.Replace(clean, probes.SetHash(), "0000", 1), "probe set.*driftgate approve"},
+		"broken sample":   {strings.Replace(clean, "w1 r0", "w1 rx", 1), "damaged sample"},
+		"edited range":    {strings.Replace(clean, `"cap": 0.15`, `"cap": 1`, 1), "out of range"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			damaged, err := gate.LoadLock(writeTemp(t, "lock.json", tc.content))
+			if err == nil {
+				_, err = damaged.Entry("target-0")
+			}
+			require.Error(t, err)
+			assert.Regexp(t, tc.want, err.Error())
+		})
+	}
+}

@@ -1,0 +1,144 @@
+package gate_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"driftgate/checks"
+	"driftgate/gate"
+	"driftgate/probes"
+	"driftgate/probes/sim"
+)
+
+func writeTemp(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+	return path
+}
+
+const goodConfig = `version: 1
+timeout: 90s
+targets:
+  zeta:
+    base-url: https://gateway.example/v1/
+    model: gpt-4o-mini
+    labels: [prod-chat]
+    headers: {X-Team: search}
+    header-env: {X-Gateway-Token: GATEWAY_TOKEN}
+    body: {provider: {only: [openai]}}
+  alpha:
+    base-url: https://api.anthropic.com
+    api: anthropic
+    model: claude-haiku-4-5
+    api-key-env: ANTHROPIC_API_KEY
+policy:
+  route-change: reject
+waivers:
+  - rule: input-count-changed
+    reason: our own prompt
+    expires: 2030-01-31
+`
+
+func TestAConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(goodConfig)
+	require.NoError(t, err)
+	for name, content := range map[string]string{
+		"clean":            goodConfig,
+		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(goodConfig, "\n", "\r\n"),
+		"UTF-16":           utf16,
+		"no final newline": strings.TrimSpace(goodConfig),
+		"trailing spaces":  strings.ReplaceAll(goodConfig, "\n", "  \n"),
+		"closing marker":   goodConfig + "---\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := writeTemp(t, "driftgate.yaml", content)
+			config, err := gate.LoadConfig(path)
+			require.NoError(t, err)
+			assert.Equal(t, []string{"zeta", "alpha"}, config.Names())
+			assert.Equal(t, 90*time.Second, config.Timeout)
+			assert.Equal(t, filepath.Join(filepath.Dir(path), gate.DefaultLock), config.LockPath())
+			assert.Equal(t, []gate.Waiver{{Rule: "input-count-changed", Reason: "our own prompt", Expires: "2030-01-31"}}, config.Waivers)
+
+			lock, err := gate.LoadLock(config.LockPath())
+			require.NoError(t, err)
+			targets, err := config.Prepare(config.Names(), lock, false, func(name string) string { return "value-of-" + name + "\r\n" })
+			require.NoError(t, err)
+			assert.Equal(t, "value-of-DRIFTGATE_API_KEY", targets[0].Endpoint.Key)
+			assert.Equal(t, map[string]string{"X-Team": "search", "X-Gateway-Token": "value-of-GATEWAY_TOKEN"}, targets[0].Endpoint.Headers)
+			assert.Equal(t, 11, targets[1].Location.Line)
+		})
+	}
+}
+
+func TestABadConfigNamesItsLineAndNeverItsSecret(t *testing.T) {
+	const secret = "Zq8r1Lm0Xv5Tn2Kd7Wc4Yh9Bs3Fj"
+	for name, tc := range map[string]struct{ old, new, want string }{
+		"unknown key":        {"    labels:", "    lables:", `:7: unknown key "lables"`},
+		"key in the file":    {"api-key-env: ANTHROPIC_API_KEY", "api-key: sk-" + secret, ":15: unknown key \"api-key\": put the key in an environment variable"},
+		"secret as a name":   {"ANTHROPIC_API_KEY", "sk-" + secret, ":15: .*looks like a secret"},
+		"secret like a name": {"ANTHROPIC_API_KEY", "gsk_" + secret, ":15: .*looks like a secret"},
+		"shell syntax":       {"ANTHROPIC_API_KEY", "${ANTHROPIC_API_KEY}", ":15: .*bare name"},
+		"secret header":      {"X-Team: search", "Authorization: Bearer " + secret, ":8: .*header-env"},
+		"secret in the URL":  {"/v1/", "/v1?key=" + secret, ":5: .*credential"},
+		"secret as a list":   {"[prod-chat]", secret, ":7: expected a list"},
+		"plain HTTP":         {"https://gateway", "http://gateway", ":5: .*unencrypted"},
+		"no scheme":          {"https://gateway", "gateway", ":5: .*https://host/v1"},
+		"unknown API":        {"api: anthropic", "api: claude", ":13: .*API must be one of"},
+		"no model":           {"    model: gpt-4o-mini\n", "", ":4: .*model is missing"},
+		"reserved field":     {"{provider:", "{temperature: 1, provider:", ":10: .*cannot set temperature"},
+		"target twice":       {"  alpha:", "  zeta:", `:11: mapping key "zeta" already defined`},
+		"no unit":            {"90s", "90", ":2: expected a duration"},
+		"unknown rule":       {"route-change:", "route-changed:", ":17: .*no rule or verdict"},
+		"outage as a pass":   {"route-change:", "incomplete:", ":17: .*no rule or verdict"},
+		"unknown action":     {": reject", ": block", ":17: .*must be one of"},
+		"no reason":          {"    reason: our own prompt\n", "", ":19: a waiver needs a reason"},
+		"no expiry":          {"    expires: 2030-01-31\n", "", ":19: a waiver needs an expiry date"},
+		"ambiguous date":     {"2030-01-31", "01/02/2030", ":21: .*YYYY-MM-DD"},
+		"unknown peer":       {"policy:", "independent: [[zeta, beta]]\npolicy:", `:16: there is no target "beta"`},
+		"tab":                {"    model: gpt", "\tmodel: gpt", ":[56]: .*tab"},
+		"newer":              {"version: 1", "version: 2\nfuture: true", ":1: .*upgrade driftgate"},
+		"two documents":      {"policy:", "---\npolicy:", "second YAML document"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := gate.LoadConfig(writeTemp(t, "driftgate.yaml", strings.Replace(goodConfig, tc.old, tc.new, 1)))
+			require.Error(t, err)
+			assert.Regexp(t, tc.want, err.Error())
+			assert.NotContains(t, err.Error(), secret[:6])
+		})
+	}
+}
+
+func TestPolicyAndWaivers(t *testing.T) {
+	e := serve(t, probes.OpenAI).approve().set(func(c *sim.Config) { c.Label = "gpt-4o" })
+	day := func(offset int) string { return time.Now().UTC().AddDate(0, 0, offset).Format(time.DateOnly) }
+	waiver := func(target, expires string) gate.Policy {
+		return gate.Policy{Waivers: []gate.Waiver{{Rule: "label-mismatch", Target: target, Reason: "known", Expires: expires}}}
+	}
+	for name, tc := range map[string]struct {
+		policy gate.Policy
+		want   gate.Decision
+	}{
+		"default":                 {gate.Policy{}, gate.Rejected},
+		"by rule":                 {gate.Policy{Actions: map[string]checks.Action{"label-mismatch": checks.NotScored}}, gate.NotScored},
+		"waived":                  {waiver("chat", day(1)), gate.Admitted},
+		"expired":                 {waiver("chat", day(-1)), gate.Rejected},
+		"another target's waiver": {waiver("other", day(1)), gate.Rejected},
+	} {
+		e.gate.Policy = tc.policy
+		assert.Equal(t, tc.want, e.check().Decision, name)
+	}
+
+	e.set(func(c *sim.Config) { c.Label, c.Backend.Fingerprints = "", []string{"fp_new"} })
+	e.gate.Policy = gate.Policy{Actions: map[string]checks.Action{"checkpoint-change": checks.Reject}}
+	assert.Equal(t, gate.Rejected, e.check().Decision, "by verdict")
+	e.gate.Policy.Actions["fingerprint-changed"] = checks.Warn
+	assert.Equal(t, gate.Admitted, e.check().Decision, "a rule's entry wins over its verdict's")
+}
