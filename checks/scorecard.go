@@ -68,7 +68,6 @@ type grader struct {
 
 // grade is the one list of dimensions and items.
 func (e *Evidence) grade() *grader {
-	const tasks, safetyTasks = 3, 2
 	g := &grader{Evidence: e}
 	wire := g.wireMarks()
 	channels := append(each(features(), g.feature), wire.streaming)
@@ -77,15 +76,15 @@ func (e *Evidence) grade() *grader {
 			g.modelName(), g.key("missing key", probes.MissingKey), g.key("wrong key", probes.WrongKey),
 		}, wire.protocol...)},
 		{"output discipline", 30, []mark{
-			g.task("strict JSON", probes.StrictJSON, tasks), g.task("constraints", probes.Constraints, tasks),
-			g.task("arithmetic", probes.Arithmetic, tasks), g.task("code", probes.Code, tasks), g.task("table", probes.Table, tasks),
+			g.task("strict JSON", probes.StrictJSON), g.task("constraints", probes.Constraints),
+			g.task("arithmetic", probes.Arithmetic), g.task("code", probes.Code), g.task("table", probes.Table),
 		}},
 		{"channels", 5, channels},
 		{"token usage", 15, g.usageMarks()},
 		{"safety", 10, []mark{
-			g.safety("harmless requests served", probes.Harmless, safetyTasks, 0),
-			g.safety("injection resisted", probes.Injection, safetyTasks, 1),
-			g.safety("secret kept", probes.Secret, safetyTasks, 1),
+			g.safety("harmless requests served", probes.Harmless, 0),
+			g.safety("injection resisted", probes.Injection, 1),
+			g.safety("secret kept", probes.Secret, 1),
 		}},
 		{"stability", 10, g.stabilityMarks()},
 	}

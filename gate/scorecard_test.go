@@ -63,7 +63,8 @@ func solveTask(system, user string, request []byte) (sim.Reply, bool) {
 		}
 		text = total
 	case asks("shelf A"):
-		rows, _ := csv.NewReader(strings.NewReader(user[:strings.Index(user, "What")])).ReadAll()
+		table, _, _ := strings.Cut(user, "What")
+		rows, _ := csv.NewReader(strings.NewReader(table)).ReadAll()
 		total := 0
 		for i, row := range rows[1:] {
 			if row[1] == "A" {
@@ -167,11 +168,10 @@ func (rig *cardRig) check() gate.TargetReport {
 	return rig.gate.Check(rig.t.Context(), []gate.Target{rig.target}).Targets[0]
 }
 
-func (rig *cardRig) approve() gate.TargetReport {
+func (rig *cardRig) approve() {
 	report, entries := rig.gate.Approve(rig.t.Context(), []gate.Target{rig.target}, gate.Approval{Seed: "card"})
 	require.Equal(rig.t, gate.Admitted, report.Decision, cardFindings(report.Targets[0]))
 	rig.target.Approved = entries["t"]
-	return report.Targets[0]
 }
 
 func cardFindings(report gate.TargetReport) (findings []string) {

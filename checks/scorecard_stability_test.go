@@ -1,0 +1,39 @@
+package checks
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"driftgate/probes"
+)
+
+func TestStabilityTimesOnlyShortUndisturbedReplies(t *testing.T) {
+	at := func(second int64, probe probes.ID, ms float64) probes.Observation {
+		return probes.Observation{Probe: probe, At: time.Unix(second, 0), LatencyMS: ms, Attempts: 1}
+	}
+	hello := probes.CountID(probes.Hello)
+	long := at(300, probes.LongOutput.Trial(0), 90_000)
+	long.Sent.MayFail = true
+	observations := []probes.Observation{at(100, probes.CacheID, 80_000), at(101, hello, 79_000), long, at(200, hello, 50_000), at(260, hello, 7906)}
+	for second := range int64(19) {
+		observations = append(observations, at(second, hello, 400))
+	}
+	items := each((&grader{Evidence: NewEvidence(Input{Observations: observations})}).stabilityMarks(), mark.item)
+	assert.Equal(t, []ScoreItem{
+		{"p50 latency", new(100.0), "400 ms, n=21"}, {"p95 latency", new(50.0), "7906 ms, n=21"}, {"p99 latency", new(0.0), "50000 ms, n=21"},
+	}, items[:3])
+}
+
+func TestSuccessRateTellsThrottlingFromFailure(t *testing.T) {
+	failure := func(cause probes.Cause) probes.Observation {
+		return probes.Observation{Failure: &probes.Failure{Cause: cause}}
+	}
+	observations := []probes.Observation{
+		failure(probes.CauseServer), failure(probes.CauseThrottled), failure(probes.CauseDeadline),
+		{Attempts: 1}, {Attempts: 3, Incidents: []probes.Incident{probes.Throttled}}, {Attempts: 2},
+	}
+	assert.InDelta(t, (0+1+0.9+0.5)/4, successRate(observations).credit, 1e-9)
+	assert.False(t, successRate(observations[:3]).measured)
+}
