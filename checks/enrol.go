@@ -26,7 +26,7 @@ type Plan struct {
 	Pilot []probes.ID
 	// Passes are sent one after another, so that each prompt meets a cold and a warm cache.
 	Passes [][]probes.ID
-	// Serial is sent one request at a time, each prompt twice running.
+	// Serial is sent one request at a time, with repeats next to each other.
 	Serial []probes.ID
 }
 
@@ -64,7 +64,8 @@ func (e *Evidence) EnrolmentPlan() Plan {
 	plan.Passes[0] = append(plan.Passes[0], others...)
 	if e.FullSuite {
 		for pass := range enrolmentRepeats {
-			plan.Passes[pass] = slices.Concat(plan.Passes[pass], probes.GlitchIDs(), []probes.ID{probes.CacheID})
+			plan.Passes[pass] = slices.Concat(plan.Passes[pass], probes.GlitchIDs())
+			plan.Serial = append(plan.Serial, probes.CacheID)
 		}
 	}
 	return plan

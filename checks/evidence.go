@@ -26,7 +26,9 @@ type Input struct {
 	// Templates are ranked against the endpoint when Identify is set.
 	Templates []Known `json:"-"`
 	Identify  bool    `json:"-"`
-	FullSuite bool    `json:"full_suite,omitempty"`
+	// Enrolling is set when the window is to become a baseline.
+	Enrolling bool `json:"-"`
+	FullSuite bool `json:"full_suite,omitempty"`
 	// MinScore is the least scorecard score that is admitted, or zero for any.
 	MinScore float64 `json:"min_score,omitempty"`
 	Alpha    float64 `json:"alpha"`

@@ -32,7 +32,7 @@ func freshnessCheck() Check {
 		case e.sampledAlike(2):
 			result.Wants = e.need(samplingTrials, sampled)
 		default:
-			result.Wants = slices.Concat(e.need(2, sampled), e.need(1, probes.StopID, e.Script.Prompt(0), e.Script.Variant(probes.Buffered)))
+			result.Wants = slices.Concat(e.need(2, sampled), e.need(1, probes.StopID, e.Script.Prompt(0), e.underOtherCap()))
 		}
 		result.conclude(rules, "", "no sign of a response cache")
 		return result
@@ -64,7 +64,7 @@ func (e *Evidence) reusesIDs() bool {
 	prompts := map[probes.Hash]probes.ID{}
 	for _, o := range e.replies {
 		// The variants share one prompt with the script's first probe.
-		if kind := o.Probe.Kind(); o.Stamp == "" || kind == probes.Buffered || kind == probes.Streamed || kind == probes.Sampled {
+		if o.Stamp == "" || o.Probe.Kind().IsVariant() {
 			continue
 		}
 		if first, seen := prompts[o.Stamp]; seen && first.Name() != o.Probe.Name() {
@@ -117,17 +117,25 @@ func (e *Evidence) staleReplies() []probes.Observation {
 	})
 }
 
+// underOtherCap names the script's first prompt with another cap. A list's buffered variant keeps the cap.
+func (e *Evidence) underOtherCap() probes.ID {
+	if e.Script.Mode == probes.Items {
+		return e.Script.Variant(probes.Clipped)
+	}
+	return e.Script.Variant(probes.Buffered)
+}
+
 // ignoresParameters catches a cache that keys on the messages alone and hides its other traces.
 func (e *Evidence) ignoresParameters() bool {
-	first, variant := e.billedTo(e.Script.Prompt(0)), e.billedTo(e.Script.Variant(probes.Buffered))
+	first, variant := e.billedTo(e.Script.Prompt(0)), e.billedTo(e.underOtherCap())
 	if len(first) == 0 || len(variant) == 0 || slices.ContainsFunc(e.repliesTo(probes.CountIDs()...), overCap) {
 		return false
 	}
 	a, b := first[0], variant[0]
 	// The fresh prompt shows that the larger cap is otherwise honoured.
 	honoured := !slices.ContainsFunc(e.repliesTo(probes.StopID), cutBelowCap)
-	return honoured && a.Sent.Cap != b.Sent.Cap && a.Finish == probes.FinishLength && a.Text == b.Text && a.Text.Bytes > 0 &&
-		a.Usage.Output == b.Usage.Output
+	capsMatter := a.Finish == probes.FinishLength || b.Probe.Kind() == probes.Clipped && visible(b) > b.Sent.Cap
+	return honoured && capsMatter && a.Sent.Cap != b.Sent.Cap && a.Text == b.Text && a.Text.Bytes > 0 && a.Usage.Output == b.Usage.Output
 }
 
 func (e *Evidence) sampledTexts() []probes.Hash {

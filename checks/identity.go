@@ -44,23 +44,12 @@ func identityCheck() Check {
 		switch {
 		case len(labels) == 0 && len(result.Wants) == 0:
 			return skipped("replies carry no model name")
-		case e.Deployment && e.Baseline == nil && len(e.AcceptedLabels) == 0:
-			return skipped("a deployment's name need not be its model's; replies name " + listed(labels))
+		case e.anyLabelFits():
+			return skipped(deploymentsName + "; replies name " + listed(labels))
 		}
-		var approved []string
-		if e.Baseline != nil {
-			approved = e.Baseline.Labels
-		}
-		wrong := where(labels, func(label string) bool {
-			return !sameModel(e.Model, label) && !matchesAny(e.AcceptedLabels, label) &&
-				!slices.ContainsFunc(approved, func(known string) bool { return sameModel(known, label) })
-		})
-		offenders := where(e.replies, func(o probes.Observation) bool { return slices.Contains(wrong, o.Label) })
-		e.reproduce(&result, fault{offenders: offenders, needed: 2, Finding: Finding{
-			Rule: labelMismatch.ID, Expected: e.Model, Observed: listed(wrong),
-			Message: fmt.Sprintf("asked for %s; %d of %d replies name %s", e.Model, len(offenders), len(e.replies), listed(wrong)),
-		}})
-		fresh := where(labels, func(label string) bool { return !slices.Contains(approved, label) && !slices.Contains(wrong, label) })
+		e.reproduce(&result, e.mislabelled())
+		approved := e.approvedLabels()
+		fresh := where(labels, func(label string) bool { return !slices.Contains(approved, label) && e.labelFits(label) })
 		if len(approved) > 0 && len(fresh) > 0 {
 			result.Findings = append(result.Findings, Finding{
 				Rule: labelChanged.ID, Expected: listed(approved), Observed: listed(fresh),
@@ -69,5 +58,32 @@ func identityCheck() Check {
 		}
 		result.conclude(rules, "", "replies name "+listed(labels))
 		return result
+	}}
+}
+
+const deploymentsName = "a deployment's name need not be its model's"
+
+func (e *Evidence) anyLabelFits() bool {
+	return e.Deployment && e.Baseline == nil && len(e.AcceptedLabels) == 0
+}
+
+func (e *Evidence) approvedLabels() []string {
+	if e.Baseline == nil {
+		return nil
+	}
+	return e.Baseline.Labels
+}
+
+func (e *Evidence) labelFits(label string) bool {
+	return sameModel(e.Model, label) || matchesAny(e.AcceptedLabels, label) ||
+		slices.ContainsFunc(e.approvedLabels(), func(known string) bool { return sameModel(known, label) })
+}
+
+func (e *Evidence) mislabelled() fault {
+	wrong := where(e.Claimed().Labels, func(label string) bool { return !e.labelFits(label) })
+	offenders := where(e.replies, func(o probes.Observation) bool { return slices.Contains(wrong, o.Label) })
+	return fault{offenders: offenders, needed: 2, Finding: Finding{
+		Rule: labelMismatch.ID, Expected: e.Model, Observed: listed(wrong),
+		Message: fmt.Sprintf("asked for %s; %d of %d replies name %s", e.Model, len(offenders), len(e.replies), listed(wrong)),
 	}}
 }

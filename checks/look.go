@@ -28,7 +28,7 @@ func (e *Evidence) nextPrompts(c *comparison) []probes.ID {
 	if c.goesDeep() {
 		open = slices.Repeat(open[max(0, len(open)-firstLook):], look)
 	}
-	wants := append(repeats, open[:min(look, len(open))]...)
+	wants := slices.Concat(repeats, open[:min(look, len(open))])
 	return wants[:max(0, min(len(wants), mostReplies-c.asked))]
 }
 

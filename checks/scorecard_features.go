@@ -29,12 +29,6 @@ func features() []feature {
 	}
 }
 
-// enrolling reports whether the window has been through [Evidence.EnrolmentPlan],
-// which alone repeats every glitch probe.
-func (e *Evidence) enrolling() bool {
-	return !slices.ContainsFunc(probes.GlitchIDs(), func(id probes.ID) bool { return len(e.byProbe[id]) < enrolmentRepeats })
-}
-
 // looksLost reports whether the trials so far go against what approval recorded. A weak
 // model's wrong answers count only where approval saw none.
 func (e *Evidence) looksLost(t trials) bool {
@@ -49,7 +43,7 @@ func (g *grader) feature(f feature) mark {
 	case g.looksLost(t):
 		// Tripling stops early on a slip, and reaches a loss in few rounds.
 		n = min(max(1, 3*t.settled()), trialsToLose)
-	case t.passed() > 0 && g.enrolling():
+	case t.passed() > 0 && g.Enrolling:
 		n = trialsToEnrol
 	}
 	if t = g.ask(f.task, n); g.looksLost(t) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"driftgate/probes"
 )
@@ -17,21 +16,11 @@ func (g *grader) stabilityMarks() []mark {
 	short := where(g.Observations, func(o probes.Observation) bool {
 		return !o.Sent.MayFail && o.Probe != probes.CacheID && o.Probe != probes.LearnID
 	})
-	timed := where(short, func(o probes.Observation) bool { return o.OK() && !g.behindCacheProbe(o) })
-	latencies := each(timed, func(o probes.Observation) float64 { return o.LatencyMS })
+	latencies := each(where(short, probes.Observation.OK), func(o probes.Observation) float64 { return o.LatencyMS })
 	return []mark{
 		speed("p50 latency", latencies, 0.5, 1000), speed("p95 latency", latencies, 0.95, 2500), speed("p99 latency", latencies, 0.99, 5000),
 		g.firstToken(), successRate(short),
 	}
-}
-
-// behindCacheProbe reports whether a reply was in flight beside the cache probe, whose
-// long prompt holds up everything else on a small server.
-func (e *Evidence) behindCacheProbe(o probes.Observation) bool {
-	end := func(o probes.Observation) time.Time { return o.At.Add(time.Duration(o.LatencyMS) * time.Millisecond) }
-	return slices.ContainsFunc(e.repliesTo(probes.CacheID), func(cache probes.Observation) bool {
-		return o.At.Before(end(cache)) && cache.At.Before(end(o))
-	})
 }
 
 // speed gives full marks up to goodMS and none from ten times that. Each doubling between costs the same.

@@ -9,14 +9,14 @@ import (
 	"driftgate/probes"
 )
 
-func TestStabilityTimesOnlyShortUndisturbedReplies(t *testing.T) {
+func TestStabilityTimesOnlyShortRequests(t *testing.T) {
 	at := func(second int64, probe probes.ID, ms float64) probes.Observation {
 		return probes.Observation{Probe: probe, At: time.Unix(second, 0), LatencyMS: ms, Attempts: 1}
 	}
 	hello := probes.CountID(probes.Hello)
 	long := at(300, probes.LongOutput.Trial(0), 90_000)
 	long.Sent.MayFail = true
-	observations := []probes.Observation{at(100, probes.CacheID, 80_000), at(101, hello, 79_000), long, at(200, hello, 50_000), at(260, hello, 7906)}
+	observations := []probes.Observation{at(100, probes.CacheID, 80_000), long, at(200, hello, 50_000), at(260, hello, 7906)}
 	for second := range int64(19) {
 		observations = append(observations, at(second, hello, 400))
 	}

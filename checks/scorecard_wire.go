@@ -39,20 +39,11 @@ func (g *grader) modelName() mark {
 	switch {
 	case len(g.replies) > 0 && len(labelled) == 0:
 		return moot(name, "replies carry no model name")
-	case g.Deployment && g.Baseline == nil && len(g.AcceptedLabels) == 0:
-		return moot(name, "a deployment's name need not be its model's")
+	case g.anyLabelFits():
+		return moot(name, deploymentsName)
+	default:
+		return g.faultless(name, labelled, g.mislabelled())
 	}
-	names := []string{g.Model}
-	if g.Baseline != nil {
-		names = append(names, g.Baseline.Labels...)
-	}
-	wrong := where(g.Claimed().Labels, func(label string) bool {
-		return !matchesAny(g.AcceptedLabels, label) && !slices.ContainsFunc(names, func(name string) bool { return sameModel(name, label) })
-	})
-	return g.faultless(name, labelled, fault{
-		Finding: Finding{Message: "replies name " + listed(wrong)}, needed: 2,
-		offenders: where(labelled, func(o probes.Observation) bool { return slices.Contains(wrong, o.Label) }),
-	})
 }
 
 type wireMarks struct {

@@ -50,8 +50,9 @@ func (e *Evidence) leakedKeys() []probes.Observation {
 	})
 }
 
+// cutBelowCap leaves trials out: their caps are far above any that a default approval has tried.
 func cutBelowCap(o probes.Observation) bool {
-	return o.Finish == probes.FinishLength && billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
+	return o.Probe.Kind() != probes.Trial && o.Finish == probes.FinishLength && billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
 }
 
 func oddFinish(o probes.Observation) bool { return o.Finish == "" || o.Finish == probes.FinishUnknown }

@@ -67,6 +67,7 @@ func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []Tar
 // approve runs the checks and enrols. The entry is nil unless the baseline is whole
 // and, for a window that is not thorough, the checks admit the target.
 func (w *window) approve(ctx context.Context, seed string) (TargetReport, *Entry) {
+	w.input.Enrolling = true
 	if w.storedDialect() == nil {
 		w.learn(ctx)
 	}

@@ -81,7 +81,12 @@ func (a assessment) wants(thorough bool) []probes.ID {
 			}
 		}
 	}
-	return append(counts, others...)
+	wants := slices.Concat(counts, others)
+	// The cache probe goes last and alone. On a small server it holds up other requests, and they evict it.
+	if rest := slices.DeleteFunc(slices.Clone(wants), func(id probes.ID) bool { return id == probes.CacheID }); len(rest) > 0 {
+		return rest
+	}
+	return wants
 }
 
 // decision is Admitted only when every check has all the evidence that it asked for.

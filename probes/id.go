@@ -20,6 +20,7 @@ const (
 	Buffered Kind = "buffered"
 	Streamed Kind = "streamed"
 	Sampled  Kind = "sampled"
+	Clipped  Kind = "clipped"
 	Glitch   Kind = "glitch"
 	Wire     Kind = "wire"
 	Trial    Kind = "trial"
@@ -42,6 +43,9 @@ func (id ID) Kind() Kind {
 	kind, _, _ := strings.Cut(string(id), "/")
 	return Kind(kind)
 }
+
+// IsVariant reports whether the kind sends a behaviour prompt in another way.
+func (k Kind) IsVariant() bool { return k == Buffered || k == Streamed || k == Sampled || k == Clipped }
 
 // Name returns what follows the kind.
 func (id ID) Name() string {
@@ -93,5 +97,5 @@ func (s Script) Prompt(index int) ID {
 
 const withSystem = "+system"
 
-// Variant names the script's first prompt, sent as a Buffered, Streamed or Sampled probe.
+// Variant names the script's first prompt, sent as a Buffered, Streamed, Sampled or Clipped probe.
 func (s Script) Variant(kind Kind) ID { return ID(kind) + "/" + s.Prompt(0) }

@@ -57,7 +57,7 @@ func build(id ID, window string) (Probe, error) {
 		return countProbe(id.Name())
 	case Logprobs, Greedy, Items:
 		return behaviourProbe(id)
-	case Buffered, Streamed, Sampled:
+	case Buffered, Streamed, Sampled, Clipped:
 		return variantProbe(kind, ID(id.Name()))
 	case Glitch:
 		return glitchProbe(id.Name())
@@ -106,8 +106,8 @@ func behaviourProbe(id ID) (Probe, error) {
 // variantProbe sends a behaviour prompt in another way, to compare the replies.
 func variantProbe(kind Kind, base ID) (Probe, error) {
 	probe, err := behaviourProbe(base)
-	if base.Kind() != Items {
-		probe.Cap, probe.Logprobs, probe.Answer = variantCap, false, nil
+	if base.Kind() != Items || kind == Clipped {
+		probe.Cap, probe.MustAnswer, probe.Logprobs, probe.Answer = variantCap, false, false, nil
 	}
 	probe.Stream, probe.Sampled = kind == Streamed, kind == Sampled
 	return probe, err

@@ -78,12 +78,12 @@ type engineTrial struct {
 	approved map[string]gate.Target
 }
 
-// driveEngine approves F16 and Q4_K_M with and without logprobs. The engine is nearly
-// deterministic, so each approval meets each scenario once and -checks does not apply.
+// driveEngine approves F16 and Q4_K_M with and without logprobs, under flags that go by the seed. The
+// engine is nearly deterministic, so each approval meets each scenario once and -checks does not apply.
 func driveEngine(ctx context.Context, o options, seed int, results *table) error {
 	for _, model := range []string{"f16", "q4"} {
 		trial := engineTrial{o, seed, results, map[string]gate.Target{}}
-		original, err := serve(ctx, o.rig, model, "")
+		original, err := serve(ctx, o.rig, model, restarts[seed%len(restarts)])
 		if err != nil {
 			return err
 		}

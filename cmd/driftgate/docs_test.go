@@ -145,7 +145,7 @@ func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
 				assertCommandsParse(t, page)
 				return
 			}
-			_, maker := simulate(t, sim.Config{})
+			_, maker := simulate(t, sim.Config{Key: testKey})
 			_, reseller := simulate(t, sim.Config{Backend: sim.Backend{IDPrefix: "gen-"}})
 			_, house := simulate(t, sim.Config{Backend: sim.Backend{Weights: 1}})
 			local := strings.NewReplacer("https://api.openai.com", maker, "https://reseller.example", reseller, "1h", "1ms")
@@ -153,7 +153,7 @@ func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
 			t.Setenv("RESELLER_API_KEY", testKey)
 			if configs := blocks(page, "yaml"); len(configs) > 0 && strings.Contains(configs[0], "targets:") {
 				write(t, gate.DefaultConfig, local.Replace(strings.Replace(configs[0], "https://reseller.example", house, 1)))
-			} else if !strings.Contains(page, "driftgate approve --") {
+			} else if !strings.Contains(page, "driftgate approve --base-url") {
 				// The page assumes a project that has been set up.
 				write(t, gate.DefaultConfig, "targets: {chat: {model: gpt-4o-mini, base-url: "+maker+"}}")
 				expect(t, 0, "", "approve")
@@ -163,8 +163,11 @@ func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
 					args[i] = local.Replace(args[i])
 					require.NotContains(t, args[i], "https://", "tests reach no other host")
 				}
-				r := driftgate(t, args...)
-				require.Zero(t, r.code, "%q\n%s%s", args, r.stdout, r.stderr)
+				r, want := driftgate(t, args...), 0
+				if slices.Contains(args, "--min-score") {
+					want = 1 // The simulated model solves no task.
+				}
+				require.Equal(t, want, r.code, "%q\n%s%s", args, r.stdout, r.stderr)
 			}
 		})
 	}
