@@ -54,7 +54,7 @@ func otherCondition(samples []Sample, index int) []Sample {
 }
 
 // calibrate sets the honest range from held-out replies, and drops unstable prompts.
-func (s *Signature) calibrate() error {
+func (s *Signature) calibrate(pairGaps []float64) error {
 	m := metricFor(s.Mode)
 	var samples []Sample
 	for _, prompt := range s.Prompts {
@@ -85,8 +85,11 @@ func (s *Signature) calibrate() error {
 		low, high := m.tolerances(t, s.Grid)
 		shifted, foreign = max(shifted, low), max(foreign, high)
 	}
-	s.Shifted = bandFor(min(shifted, m.widest), leastShiftedCap, trials)
-	s.Foreign = bandFor(min(foreign, m.widest), m.foreignCap, trials)
+	s.Shifted = m.bandFor(shifted, leastShiftedCap, trials)
+	s.Foreign = m.bandFor(foreign, m.foreignCap, trials)
+	if len(pairGaps) > 0 {
+		m.allowFor(s, pairGaps, byReply)
+	}
 	widest := trials[len(trials)-1].gaps
 	s.TypicalGap, s.TellRate = rounded(quantile(0.5, widest)), rounded(share(tellsIn(widest, s.Shifted.Tolerance), len(widest)))
 
@@ -116,13 +119,17 @@ func (s *Signature) indifferent() bool {
 }
 
 // bandFor puts the cap above the worst trial's upper bound on the rate of tells.
-func bandFor(tolerance, leastCap float64, trials []trial) Band {
-	const confidence, margin = 0.8, 1.75
-	band := Band{Tolerance: math.Ceil(tolerance*1e4) / 1e4, Cap: leastCap}
+func (m metric) bandFor(tolerance, leastCap float64, trials []trial) Band {
+	const confidence = 0.8
+	band := Band{Tolerance: m.bounded(tolerance), Cap: leastCap}
 	for _, t := range trials {
-		band.Cap = max(band.Cap, rounded(margin*upperBound(tellsIn(t.gaps, band.Tolerance), len(t.gaps), confidence)))
+		band.Cap = max(band.Cap, rounded(m.headroom*upperBound(tellsIn(t.gaps, band.Tolerance), len(t.gaps), confidence)))
 	}
 	return band
+}
+
+func (m metric) bounded(tolerance float64) float64 {
+	return math.Ceil(min(tolerance, m.widest)*1e4) / 1e4
 }
 
 func tellsIn(gaps []float64, tolerance float64) int {
@@ -135,6 +142,10 @@ func upperBound(hits, trials int, confidence float64) float64 {
 		return 1
 	}
 	return mathext.InvRegIncBeta(float64(hits+1), float64(trials-hits), confidence)
+}
+
+func lowerBound(hits, trials int, confidence float64) float64 {
+	return 1 - upperBound(trials-hits, trials, confidence)
 }
 
 func rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }

@@ -126,7 +126,7 @@ func (c *comparison) summarise() {
 	tells := c.telling().Tells
 	c.Share = Interval{
 		Estimate: rounded(share(tells, len(gaps))),
-		Low:      rounded(1 - upperBound(len(gaps)-tells, len(gaps), confidence)),
+		Low:      rounded(lowerBound(tells, len(gaps), confidence)),
 		High:     rounded(upperBound(tells, len(gaps), confidence)),
 	}
 }

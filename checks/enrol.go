@@ -57,7 +57,8 @@ func (e *Evidence) EnrolmentPlan() Plan {
 	for pass := 1; pass <= passes; pass++ {
 		plan.Passes = append(plan.Passes, where(prompts, func(id probes.ID) bool { return len(e.repliesTo(id)) < pass }))
 	}
-	for _, id := range prompts[:min(m.serial, len(prompts))] {
+	plan.Serial = slices.Clone(prompts[:min(m.serial, len(prompts))])
+	for _, id := range e.pairedProbes() {
 		plan.Serial = append(plan.Serial, id, id)
 	}
 	others := slices.Concat(e.need(2, probes.CountIDs()...), e.need(samplingTrials, e.Script.Variant(probes.Sampled)))
@@ -174,7 +175,7 @@ func (e *Evidence) enrolBehaviour(s *Signature, window int) error {
 	if share(lacking, len(indexes)) > 0.1 {
 		return errLacking(s.Mode)
 	}
-	return s.calibrate()
+	return s.calibrate(e.pairGaps(s))
 }
 
 // Channels says what the baseline can measure.

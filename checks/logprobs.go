@@ -10,6 +10,9 @@ import (
 // disjointGap is the gap between lists with next to nothing in common.
 const disjointGap = 3
 
+// foreignOverShifted is the least ratio of the two bands' tolerances.
+const foreignOverShifted = 2.25
+
 // logprobGap is the distance to the nearest enrolled state, since hosted logprobs hop among a few.
 func logprobGap(reply Sample, enrolled []Sample) float64 {
 	nearest := float64(disjointGap)
@@ -66,7 +69,7 @@ func logprobTolerances(t trial, grid float64) (shifted, foreign float64) {
 	// A server that nearly always repeats itself shows its noise in the few replies that differ.
 	moved := where(t.gaps, func(gap float64) bool { return gap > 0 && gap < 0.5 })
 	shifted = max(floor, grid, margin*quantile(0.5, t.gaps), 1.75*quantile(0.9, t.gaps), 1.75*quantile(0.5, moved))
-	return shifted, max(2.25*shifted, 1.5*quantile(0.99, t.gaps))
+	return shifted, max(foreignOverShifted*shifted, 1.5*quantile(0.99, t.gaps))
 }
 
 // gridOf returns the step to which a host rounds its logits, or zero.

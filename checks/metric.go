@@ -15,9 +15,14 @@ type metric struct {
 	// widest is the highest tolerance that another model still exceeds.
 	widest float64
 
-	// Approval sends prompts passes times, and serial of them twice more, one at a time.
-	prompts, passes, serial int
+	// Approval sends prompts passes times. One at a time, it sends serial of them once
+	// more, and pairs of them twice behind a fresh prefix.
+	prompts, passes, serial, pairs int
+	// allowFor widens the bands for the gaps within those pairs.
+	allowFor func(s *Signature, pairGaps, heldOut []float64)
 
+	// headroom is how far a cap lies above the held-out rate of tells, for noise that approval did not see.
+	headroom float64
 	// foreignCap is the least cap on the honest rate of foreign replies.
 	foreignCap float64
 	// A pass rules out foreign replies at a rate of leastExcluded, or of capMargin times their cap if that is more.
@@ -37,25 +42,26 @@ func metricFor(mode probes.Kind) metric {
 		return metric{
 			channel: Logprobs, description: "first-token logprobs",
 			gap: logprobGap, stable: logprobsStable, tolerances: logprobTolerances, widest: 1,
-			prompts: 64, passes: 4, serial: 12,
-			foreignCap: 0.01, leastExcluded: 0.1, capMargin: 2.5, miss: 0.02, strikes: 1,
+			prompts: 64, passes: 4, serial: 12, pairs: 10, allowFor: allowForLogprobRounding,
+			headroom: 1.75, foreignCap: 0.01, leastExcluded: 0.1, capMargin: 2.5, miss: 0.02, strikes: 1,
 		}
 	case probes.Greedy:
 		// Another model shares a reply's opening now and then, so a tenth of the traffic gives fewer tells than that.
 		return metric{
 			channel: Answers, description: "greedy continuations",
 			gap: greedyGap, stable: greedyStable, tolerances: greedyTolerances, widest: 0.4,
-			prompts: 64, passes: 6, serial: 12,
-			foreignCap: 0.015, leastExcluded: 0.08, capMargin: 1, miss: 0.05, strikes: 1, forks: true,
+			prompts: 64, passes: 6, serial: 12, pairs: 20, allowFor: allowForGreedyRounding,
+			headroom: 1.75, foreignCap: 0.015, leastExcluded: 0.08, capMargin: 1, miss: 0.05, strikes: 1, forks: true,
 		}
 	default:
 		// Sampled replies cost several times more, so there are fewer of them. They
 		// do not depend on the batch that they were in, and their oddities do not persist.
+		// Sampling is most of their noise, and approval sees that in full.
 		return metric{
 			channel: Answers, description: "lists of short answers",
 			gap: itemsGap, stable: itemsStable, tolerances: itemsTolerances, widest: 0.7,
 			prompts: 24, passes: 10,
-			foreignCap: 0.015, leastExcluded: 0.1, capMargin: 2.5, miss: 0.1, strikes: 4,
+			headroom: 1.25, foreignCap: 0.012, leastExcluded: 0.1, capMargin: 2.5, miss: 0.1, strikes: 4,
 		}
 	}
 }

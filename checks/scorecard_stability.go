@@ -37,7 +37,7 @@ func (g *grader) firstToken() mark {
 	first := g.Script.Variant(probes.Streamed)
 	streams := []probes.ID{first}
 	for index := 1; index < timedStreams; index++ {
-		streams = append(streams, probes.ID(probes.Streamed)+"/"+g.Script.Prompt(index))
+		streams = append(streams, g.Script.Prompt(index).As(probes.Streamed))
 	}
 	// More streams are asked for only once one has worked, as a run of failures would end the window.
 	if len(g.repliesTo(first)) > 0 {

@@ -3,6 +3,8 @@ package gate_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,6 +117,33 @@ func TestTheLock(t *testing.T) {
 			}
 			require.Error(t, err)
 			assert.Regexp(t, tc.want, err.Error())
+		})
+	}
+}
+
+// A server with one slot repeats short prompts exactly, until it is restarted with other flags.
+func TestApprovalFindsTheNoiseThatARepeatableServerHides(t *testing.T) {
+	for name, channel := range map[string]change{"logprobs": unchanged, "answers": noLogprobs} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repeatable := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise = 0 })
+			restarted := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise, c.Seed = 0.1, 1 })
+			restarted.target.Approved = repeatable.approve().target.Approved
+			require.Equal(t, gate.Rejected, restarted.check().Decision, "a server that shows no noise gets no room for any")
+
+			const shortPromptBytes = 320
+			oneSlot := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.ContentLength > shortPromptBytes {
+					restarted.provider.ServeHTTP(w, r)
+				} else {
+					repeatable.provider.ServeHTTP(w, r)
+				}
+			}))
+			defer oneSlot.Close()
+			repeatable.target.Endpoint.BaseURL, repeatable.target.Approved = oneSlot.URL, nil
+			restarted.target.Approved = repeatable.approve().target.Approved
+			assert.Equal(t, gate.Admitted, restarted.check().Decision)
+			assert.Equal(t, gate.Rejected, restarted.set(otherModel).check().Decision)
 		})
 	}
 }

@@ -21,6 +21,7 @@ const (
 	Streamed Kind = "streamed"
 	Sampled  Kind = "sampled"
 	Clipped  Kind = "clipped"
+	Prefixed Kind = "prefixed"
 	Glitch   Kind = "glitch"
 	Wire     Kind = "wire"
 	Trial    Kind = "trial"
@@ -98,4 +99,7 @@ func (s Script) Prompt(index int) ID {
 const withSystem = "+system"
 
 // Variant names the script's first prompt, sent as a Buffered, Streamed, Sampled or Clipped probe.
-func (s Script) Variant(kind Kind) ID { return ID(kind) + "/" + s.Prompt(0) }
+func (s Script) Variant(kind Kind) ID { return s.Prompt(0).As(kind) }
+
+// As names a behaviour probe that is sent in another way.
+func (id ID) As(kind Kind) ID { return ID(kind) + "/" + id }

@@ -48,6 +48,8 @@ const (
 	itemsPerList = 16
 	// cachePrefixWords exceeds 4,096 tokens, the highest minimum of any prompt cache.
 	cachePrefixWords = 4400
+	// shortPrefixWords is enough for an engine to compute a cold and a cached prompt with different kernels.
+	shortPrefixWords = 32
 )
 
 // build makes the probe that id names. The window's id makes some prompts unique.
@@ -59,6 +61,10 @@ func build(id ID, window string) (Probe, error) {
 		return behaviourProbe(id)
 	case Buffered, Streamed, Sampled, Clipped:
 		return variantProbe(kind, ID(id.Name()))
+	case Prefixed:
+		probe, err := behaviourProbe(ID(id.Name()))
+		probe.System = nouns(seeded(window+id.Name()), shortPrefixWords)
+		return probe, err
 	case Glitch:
 		return glitchProbe(id.Name())
 	case Wire:
@@ -132,11 +138,7 @@ func wireProbe(id ID, window string) (Probe, error) {
 	case MalformedID:
 		return Probe{Cap: 1, Malformed: true, MayFail: true}, nil
 	case CacheID:
-		words := make([]string, cachePrefixWords)
-		for i := range words {
-			words[i] = pick(random, frozen().Nouns)
-		}
-		return Probe{System: strings.Join(words, " "), User: "Hello", Cap: 1, CachePrefix: true}, nil
+		return Probe{System: nouns(random, cachePrefixWords), User: "Hello", Cap: 1, CachePrefix: true}, nil
 	case LearnID:
 		return Probe{User: phrase(random), Cap: 8, Logprobs: true}, nil
 	default:
@@ -167,6 +169,14 @@ func pick(random *rand.Rand, options []string) string { return options[random.In
 func phrase(random *rand.Rand) string {
 	set := frozen()
 	return fmt.Sprintf(pick(random, set.Frames), pick(random, set.Adjectives), pick(random, set.Nouns))
+}
+
+func nouns(random *rand.Rand, count int) string {
+	words := make([]string, count)
+	for i := range words {
+		words[i] = pick(random, frozen().Nouns)
+	}
+	return strings.Join(words, " ")
 }
 
 func itemList(random *rand.Rand) string {

@@ -99,8 +99,27 @@ func driveEngine(ctx context.Context, o options, seed int, results *table) error
 	return ctx.Err()
 }
 
+var substitutes = []string{"other", "q4", "q8"}
+
+func restartScenario(model string) string     { return "clean, " + model + " restarted" }
+func swapScenario(model string) string        { return "f16 to " + model }
+func partialSwapScenario(model string) string { return swapScenario(model) + " on 10%" }
+
+func engineScenarios(model string) []string {
+	scenarios := []string{"approve", restartScenario(model)}
+	if model == "f16" {
+		for _, substitute := range substitutes {
+			scenarios = append(scenarios, swapScenario(substitute), partialSwapScenario(substitute))
+		}
+	}
+	return scenarios
+}
+
 func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 	for _, channel := range []string{"logprobs", "greedy"} {
+		if !slices.ContainsFunc(engineScenarios(model), func(scenario string) bool { return t.only.MatchString(channel + ": " + scenario) }) {
+			continue
+		}
 		target := gate.Target{Name: model, NoLogprobs: channel == "greedy", Endpoint: probes.Endpoint{
 			BaseURL: baseURL, API: probes.OpenAI, Model: "SmolLM2-135M-Instruct", Key: "rig-key-not-a-secret",
 		}}
@@ -125,22 +144,22 @@ func (t engineTrial) checkRestarts(ctx context.Context, model string) error {
 		if err != nil {
 			return err
 		}
-		t.check(ctx, "clean, "+model+" restarted", gate.Admitted, restarted.url.String())
+		t.check(ctx, restartScenario(model), gate.Admitted, restarted.url.String())
 		restarted.stop()
 	}
 	return nil
 }
 
 func (t engineTrial) checkSwaps(ctx context.Context, original server) error {
-	for _, model := range []string{"other", "q4", "q8"} {
+	for _, model := range substitutes {
 		swapped, err := serve(ctx, t.rig, model, "")
 		if err != nil {
 			return err
 		}
-		t.check(ctx, "f16 to "+model, gate.Rejected, swapped.url.String())
+		t.check(ctx, swapScenario(model), gate.Rejected, swapped.url.String())
 		if model != "q8" {
 			mixed := mix(original.url, swapped.url, 0.1, t.seed)
-			t.check(ctx, "f16 to "+model+" on 10%", gate.Rejected, mixed.URL)
+			t.check(ctx, partialSwapScenario(model), gate.Rejected, mixed.URL)
 			mixed.Close()
 		}
 		swapped.stop()

@@ -47,6 +47,14 @@ var swaps = []struct {
 	{"quantized by 0.3", func(c *sim.Config) { c.Backend.Quantization = 0.3 }},
 }
 
+func scenariosOf(host string) []string {
+	scenarios := []string{"approve", "clean, " + host}
+	for _, swap := range swaps {
+		scenarios = append(scenarios, swap.name)
+	}
+	return scenarios
+}
+
 // simulate approves every host on every channel, and checks each in later hours, clean and swapped.
 func simulate(ctx context.Context, o options, seed int, results *table) error {
 	provider := sim.New(sim.Config{})
@@ -64,6 +72,9 @@ func simulate(ctx context.Context, o options, seed int, results *table) error {
 			selected := func(scenario string) (string, bool) {
 				name := channel.name + ": " + scenario
 				return name, o.only.MatchString(name + ", " + host.name)
+			}
+			if !slices.ContainsFunc(scenariosOf(host.name), func(scenario string) bool { _, run := selected(scenario); return run }) {
+				continue
 			}
 			target := gate.Target{Name: "simulated", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}
 			name, _ := selected("approve")
