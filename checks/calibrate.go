@@ -88,7 +88,7 @@ func (s *Signature) calibrate(pairGaps []float64) error {
 	s.Shifted = m.bandFor(shifted, leastShiftedCap, trials)
 	s.Foreign = m.bandFor(foreign, m.foreignCap, trials)
 	if len(pairGaps) > 0 {
-		m.allowFor(s, pairGaps, byReply)
+		m.allowFor(s, pairGaps)
 	}
 	widest := trials[len(trials)-1].gaps
 	s.TypicalGap, s.TellRate = rounded(quantile(0.5, widest)), rounded(share(tellsIn(widest, s.Shifted.Tolerance), len(widest)))

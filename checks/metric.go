@@ -19,7 +19,7 @@ type metric struct {
 	// more, and pairs of them twice behind a fresh prefix.
 	prompts, passes, serial, pairs int
 	// allowFor widens the bands for the gaps within those pairs.
-	allowFor func(s *Signature, pairGaps, heldOut []float64)
+	allowFor func(s *Signature, pairGaps []float64)
 
 	// headroom is how far a cap lies above the held-out rate of tells, for noise that approval did not see.
 	headroom float64

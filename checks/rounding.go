@@ -1,6 +1,10 @@
 package checks
 
-import "driftgate/probes"
+import (
+	"slices"
+
+	"driftgate/probes"
+)
 
 // A quantized engine rounds its activations, which blows any change in the order of its
 // arithmetic up to noise of one size. A server with one slot repeats itself exactly, and so
@@ -32,7 +36,7 @@ func (e *Evidence) pairGaps(s *Signature) []float64 {
 	return gaps
 }
 
-func allowForLogprobRounding(s *Signature, pairGaps, _ []float64) {
+func allowForLogprobRounding(s *Signature, pairGaps []float64) {
 	// The gap to one sample is half as large again as that to the nearest of several,
 	// so this is the margin that held-out replies get.
 	const margin = 3
@@ -41,11 +45,11 @@ func allowForLogprobRounding(s *Signature, pairGaps, _ []float64) {
 	s.Foreign.Tolerance = max(s.Foreign.Tolerance, m.bounded(foreignOverShifted*shifted))
 }
 
-// allowForGreedyRounding acts only where pairs fork far more often than held-out replies do.
+// allowForGreedyRounding acts only where pairs fork far more often than enrolled replies do.
 // So few pairs give a loose cap, which would otherwise cost the power to see a partial swap.
-func allowForGreedyRounding(s *Signature, pairGaps, heldOut []float64) {
-	const confidence, ratio, least = 0.95, 3, 0.03
-	if lowerBound(tellsIn(pairGaps, 0), len(pairGaps), confidence) <= least+ratio*share(tellsIn(heldOut, 0), len(heldOut)) {
+func allowForGreedyRounding(s *Signature, pairGaps []float64) {
+	const confidence, ratio, least = 0.95, 2, 0.03
+	if lowerBound(tellsIn(pairGaps, 0), len(pairGaps), confidence) <= least+ratio*s.forkRate() {
 		return
 	}
 	m := metricFor(s.Mode)
@@ -53,4 +57,19 @@ func allowForGreedyRounding(s *Signature, pairGaps, heldOut []float64) {
 	for _, band := range []*Band{&s.Shifted, &s.Foreign} {
 		*band = Band{Tolerance: paired.Tolerance, Cap: max(band.Cap, min(paired.Cap, highestCap))}
 	}
+}
+
+// forkRate is the chance that two enrolled replies to one prompt differ.
+func (s *Signature) forkRate() float64 {
+	forks, pairs := 0, 0
+	for _, prompt := range s.Prompts {
+		for i, sample := range prompt.Samples {
+			for _, other := range without(prompt.Samples, i) {
+				if pairs += sample.Count * other.Count; !slices.Equal(sample.Answer, other.Answer) {
+					forks += sample.Count * other.Count
+				}
+			}
+		}
+	}
+	return share(forks, pairs)
 }

@@ -64,10 +64,12 @@ func simulate(ctx context.Context, o options, seed int, results *table) error {
 	}
 	defer stop()
 	for _, channel := range channels {
-		for _, host := range hosts {
+		for index, host := range hosts {
 			honest := host.config
 			channel.apply(&honest)
-			honest.Seed, honest.Backend = uint64(seed), sim.Backend{Weights: uint64(seed), Fingerprints: []string{"fp_a", "fp_b", "fp_c"}}
+			// Hosts that shared a model would share its near-ties, and their runs would not be independent.
+			model := uint64(seed*len(hosts) + index)
+			honest.Seed, honest.Backend = model, sim.Backend{Weights: model, Fingerprints: []string{"fp_a", "fp_b", "fp_c"}}
 			provider.Set(honest)
 			selected := func(scenario string) (string, bool) {
 				name := channel.name + ": " + scenario
