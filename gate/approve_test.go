@@ -108,6 +108,7 @@ func TestTheLock(t *testing.T) {
 		"a target twice":  {strings.Replace(clean, "target-1", "target-0", 1), "twice"},
 		"other probe set": {strings.Replace(clean, probes.SetHash(), "0000", 1), "probe set.*driftgate approve"},
 		"broken sample":   {strings.Replace(clean, "w1 r0", "w1 rx", 1), "damaged sample"},
+		"unknown API":     {strings.Replace(clean, `"openai"`, `"OpenAI"`, 1), "its api is none of"},
 		"edited range":    {strings.Replace(clean, `"cap": 0.15`, `"cap": 1`, 1), "out of range"},
 	} {
 		t.Run(name, func(t *testing.T) {

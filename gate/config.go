@@ -135,6 +135,7 @@ func (c *Config) rewordYAML(err error) error {
 		{`(?s)cannot unmarshal .* into (int|float64)`, "expected a number"},
 		{`(?s)cannot unmarshal .* into bool`, "expected true or false"},
 		{`(?s)cannot unmarshal .*`, "expected one value"},
+		{`found character that cannot start any token`, "$0: indent with spaces, not tabs, and quote a value that starts with @, % or a backtick"},
 	} {
 		message = regexp.MustCompile(rewrite[0]).ReplaceAllString(message, rewrite[1])
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -103,6 +104,10 @@ func (l *Lock) Entry(name string) (*Entry, error) {
 	err := decodeStrictly(raw, &entry)
 	if err == nil {
 		err = entry.Validate()
+	}
+	// An entry of no known API would pass for one of another, whose quirks and shape are not compared.
+	if err == nil && !slices.Contains(probes.APIs(), entry.API) {
+		err = fmt.Errorf("its api is none of %v", probes.APIs())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: the entry for %q cannot be used: %w; restore the lock from git, or run `driftgate approve`",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -26,7 +27,7 @@ func statusCommand() *cli.Command {
 			}
 			if len(statuses) == 0 {
 				fmt.Fprintf(c.App.Writer, "No targets: there are none in %s or %s. Run `driftgate init` or `driftgate approve`.\n",
-					gate.DefaultConfig, reporters.Plain(j.lock.Path))
+					reporters.Plain(cmp.Or(c.String("config"), gate.DefaultConfig)), reporters.Plain(j.lock.Path))
 				return nil
 			}
 			return reporters.Status(c.App.Writer, statuses, j.gate.Warnings, time.Now())
