@@ -135,7 +135,9 @@ func (e *Evidence) ignoresParameters() bool {
 	// The fresh prompt shows that the larger cap is otherwise honoured.
 	honoured := !slices.ContainsFunc(e.repliesTo(probes.StopID), cutBelowCap)
 	capsMatter := a.Finish == probes.FinishLength || b.Probe.Kind() == probes.Clipped && visible(b) > b.Sent.Cap
-	return honoured && capsMatter && a.Sent.Cap != b.Sent.Cap && a.Text == b.Text && a.Text.Bytes > 0 && a.Usage.Output == b.Usage.Output
+	// A reply that is whole at the smaller cap is the same under the larger, but then ends for another reason.
+	same := a.Text == b.Text && a.Text.Bytes > 0 && a.Usage.Output == b.Usage.Output && a.Finish == b.Finish
+	return honoured && capsMatter && same && a.Sent.Cap != b.Sent.Cap
 }
 
 func (e *Evidence) sampledTexts() []probes.Hash {
