@@ -57,7 +57,8 @@ type Evidence struct {
 // NewEvidence indexes the input.
 func NewEvidence(input Input) *Evidence {
 	e := &Evidence{Input: input, byProbe: map[probes.ID][]probes.Observation{}}
-	e.replies = where(input.Observations, probes.Observation.OK)
+	// Some servers answer a request with no messages, and bill nothing. No model made that reply.
+	e.replies = where(input.Observations, func(o probes.Observation) bool { return o.OK() && o.Probe != probes.MalformedID })
 	for _, o := range input.Observations {
 		e.byProbe[o.Probe] = append(e.byProbe[o.Probe], o)
 	}

@@ -1,6 +1,10 @@
 package gate_test
 
 import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -113,4 +117,22 @@ func TestCostStaysWithinItsTargets(t *testing.T) {
 	assert.LessOrEqual(t, swapped.Window.Requests, 32)
 	assert.Equal(t, checks.DriftConfirmed, verdictOf(swapped, "judge"))
 	assert.Equal(t, checks.GrayCandidate, verdictOf(swapped, "template"))
+}
+
+func TestAnEmptyAnswerToAnEmptyChatIsNoBill(t *testing.T) {
+	e := serve(t, probes.OpenAI)
+	lenient := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if bytes.Contains(body, []byte(`"messages":[]`)) {
+			_, _ = io.WriteString(w, `{"choices":[{"message":{"content":""}}],"usage":{"prompt_tokens":0,"completion_tokens":0}}`)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		e.provider.ServeHTTP(w, r)
+	}))
+	defer lenient.Close()
+	e.approve().target.Endpoint.BaseURL = lenient.URL
+	report := e.check()
+	assert.Equal(t, gate.Admitted, report.Decision)
+	assert.Empty(t, withoutSpeed(rulesWith(report, checks.Warn), nil))
 }
