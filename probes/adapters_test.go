@@ -173,6 +173,7 @@ func TestUsageOfOpenAIStyleHosts(t *testing.T) {
 		fields string
 		want   *probes.Usage
 	}{
+		"zeros from a bridge": {`"usage":{"prompt_tokens":0,"completion_tokens":0,"total_tokens":0}`, nil},
 		"xAI, reasoning outside": {`"usage":{"prompt_tokens":12,"completion_tokens":1,"total_tokens":241,"completion_tokens_details":{"reasoning_tokens":228}}`,
 			&probes.Usage{Input: 12, Output: 229, Reasoning: 228, Total: 241}},
 		"cached outside": {`"usage":{"prompt_tokens":10,"completion_tokens":1,"total_tokens":13,"prompt_tokens_details":{"cached_tokens":2}}`,

@@ -35,7 +35,10 @@ func (c *Client) observe(o *Observation, r request, x *exchange) {
 		o.Stamp = longHash(reply.id)
 	}
 	o.Created, o.CacheHit = reply.created, servedFromCache(x.header)
-	o.Usage, o.Finish = reply.usage, reply.finish
+	// Bridges between APIs write zeros where they have no counts.
+	if o.Finish = reply.finish; reply.usage != nil && *reply.usage != (Usage{}) {
+		o.Usage = reply.usage
+	}
 
 	if o.Top = ranked(reply.candidates); o.Top != nil && possible(reply.chosenLogprob) {
 		o.Shortfall = max(0, roundTo(o.Top[0].Logprob-reply.chosenLogprob, 1e3))
