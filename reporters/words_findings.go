@@ -1,0 +1,107 @@
+package reporters
+
+// Which findings the formats show, and in what words. They are not yet escaped.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"driftgate/checks"
+	"driftgate/gate"
+)
+
+// shown drops the findings that policy ignores: those appear in JSON only.
+func shown(findings []gate.Finding) []gate.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f gate.Finding) bool { return f.Action == checks.Ignore })
+}
+
+func shownFindings(results []gate.CheckReport) []gate.Finding {
+	var all []gate.Finding
+	for _, c := range results {
+		all = append(all, shown(c.Findings)...)
+	}
+	return all
+}
+
+func evidence(f gate.Finding) string { return f.Message + affix(" (waived: ", f.Waiver, ")") }
+
+func describe(f gate.Finding) string { return f.Rule + ": " + evidence(f) }
+
+// reason gives the gravest thing to say about a target, or nothing after a clean pass.
+func reason(t *gate.TargetReport) string {
+	findings := shownFindings(t.Checks)
+	first := func(action checks.Action) string {
+		if i := slices.IndexFunc(findings, func(f gate.Finding) bool { return f.Action == action }); i >= 0 {
+			return describe(findings[i])
+		}
+		return ""
+	}
+	var down string
+	if t.Window.Outage != nil {
+		down = outage(t.Window.Outage)
+	}
+	return cmp.Or(first(checks.Reject), down, first(checks.NotScored), first(checks.Warn))
+}
+
+// checkRows lists a target's checks for people. Those that an outage left with
+// nothing of their own to say share one row, so that its cause is given once.
+func checkRows(t *gate.TargetReport) []gate.CheckReport {
+	var rows []gate.CheckReport
+	var silenced []string
+	for _, c := range t.Checks {
+		c.Findings = shown(c.Findings)
+		if t.Window.Outage != nil && c.Status == gate.Unscored {
+			c.Findings = slices.DeleteFunc(c.Findings, func(f gate.Finding) bool {
+				return f.Rule == incompleteRule || strings.Contains(f.Message, t.Window.Outage.Message)
+			})
+			if len(c.Findings) == 0 {
+				silenced = append(silenced, c.Name)
+				continue
+			}
+		}
+		rows = append(rows, c)
+	}
+	if len(silenced) > 0 {
+		rows = append(rows, gate.CheckReport{
+			Name: count(len(silenced), "check"), Status: gate.Unscored, Summary: strings.Join(silenced, ", "),
+		})
+	}
+	return rows
+}
+
+// incompleteRule is the finding of a check that ran out of evidence.
+const incompleteRule = "incomplete"
+
+func shownHops(r *gate.Report) []gate.HopChange {
+	return slices.DeleteFunc(slices.Clone(r.Trace), func(h gate.HopChange) bool { return h.Action == checks.Ignore })
+}
+
+// hopFinding restates a change in a trace as a finding against its hop.
+func hopFinding(h gate.HopChange) gate.Finding {
+	values := join("; ", affix("before: ", h.Before, ""), affix("after: ", h.After, ""))
+	return gate.Finding{Action: h.Action, Finding: checks.Finding{
+		Rule: h.Rule, Subject: h.Subject, Message: firstHop(h) + ": " + h.Message + affix(" (", values, ")"),
+	}}
+}
+
+// checksAndTrace adds to a target's checks one for each change that a trace first saw at it.
+func checksAndTrace(r *gate.Report, t *gate.TargetReport) []gate.CheckReport {
+	all := slices.Clip(t.Checks)
+	for _, h := range shownHops(r) {
+		if h.Hop == t.Name {
+			status := map[checks.Action]gate.Status{checks.Reject: gate.Failed, checks.NotScored: gate.Unscored, checks.Warn: gate.Warned}[h.Action]
+			all = append(all, gate.CheckReport{
+				// Numbered, because GitLab keeps only the first test case of a name.
+				Name: fmt.Sprint("trace ", len(all)-len(t.Checks)+1), Status: status,
+				Summary: firstHop(h), Findings: []gate.Finding{hopFinding(h)},
+			})
+		}
+	}
+	return all
+}
+
+func firstHop(h gate.HopChange) string {
+	return "first at " + h.Hop + affix(", after ", h.Upstream, "")
+}
