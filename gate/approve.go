@@ -53,15 +53,35 @@ func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []Tar
 		if earlier != nil && earlier[i].Decision != Admitted {
 			return earlier[i]
 		}
-		report, entry := f.open(target, DefaultApproveTokens).approve(ctx, cmp.Or(seed, randomID()))
-		targets[i].Approved = entry
+		var replaced *Replaced
+		var comparison WindowInfo
+		if target.Approved != nil {
+			replaced = target.Approved.Replaces
+		} else if target.Previous != nil {
+			replaced, comparison = f.compareWithPrevious(ctx, target)
+		}
+		w := f.open(target, DefaultApproveTokens)
+		if w.client != nil {
+			w.client.Charge(comparison.Tokens)
+		}
+		report, entry := w.approve(ctx, cmp.Or(seed, randomID()))
+		if targets[i].Approved = entry; entry != nil {
+			entry.Replaces = replaced
+		}
+		if entry != nil && target.Previous != nil {
+			report.Caveats = append(replaced.caveats(), report.Caveats...)
+		}
+		report.Window.add(comparison)
 		if earlier != nil {
-			cost := earlier[i].Window
-			report.Window.StartedAt = cost.StartedAt
-			report.Window.Requests, report.Window.Tokens = report.Window.Requests+cost.Requests, report.Window.Tokens+cost.Tokens
+			report.Window.add(earlier[i].Window)
 		}
 		return report
 	})
+}
+
+// add counts an earlier window of the same run in.
+func (w *WindowInfo) add(earlier WindowInfo) {
+	w.StartedAt, w.Requests, w.Tokens = cmp.Or(earlier.StartedAt, w.StartedAt), w.Requests+earlier.Requests, w.Tokens+earlier.Tokens
 }
 
 // approve runs the checks and enrols. The entry is nil unless the baseline is whole

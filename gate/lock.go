@@ -29,6 +29,7 @@ type Entry struct {
 	// Model is the declared model of a lock entry, or the name of a template.
 	Model      string         `json:"model"`
 	ApprovedAt time.Time      `json:"approved_at"`
+	Replaces   *Replaced      `json:"replaces,omitempty"`
 	Dialect    probes.Dialect `json:"dialect,omitzero"`
 	checks.Baseline
 }

@@ -18,6 +18,8 @@ type Target struct {
 	Reference *reference.Expectation
 	// Approved is the lock entry or template to compare with, if any.
 	Approved *Entry
+	// Previous is the lock entry that an approval would replace, if any.
+	Previous *Entry
 	// Peers must be other backends than this one.
 	Peers    []Target
 	Location *Location

@@ -18,6 +18,9 @@ type budget struct {
 
 func newBudget(limit int) *budget { return &budget{limit: limit, changed: sync.NewCond(&sync.Mutex{})} }
 
+// Charge counts tokens that were spent elsewhere against the cap. Call it before collecting.
+func (c *Client) Charge(tokens int) { c.budget.spent += tokens }
+
 // extrasAllowance stands for a file or a schema, which each provider prices in its own way.
 const extrasAllowance = 1000
 

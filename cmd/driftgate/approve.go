@@ -34,6 +34,12 @@ func approve(c *cli.Context) error {
 	if err := checkWritable(j.lock.Path); err != nil {
 		return fmt.Errorf("the lock cannot be written: %w", err)
 	}
+	for i, target := range j.targets {
+		if target.Approved == nil {
+			// Approving again is the remedy for an entry that cannot be read.
+			j.targets[i].Previous, _ = j.lock.Entry(target.Name)
+		}
+	}
 	report, entries, err := enrol(c, j, "")
 	if err != nil {
 		return err

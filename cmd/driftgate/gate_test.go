@@ -183,3 +183,23 @@ func TestEndpointTextCannotForgeAWorkflowCommand(t *testing.T) {
 	assert.Equal(t, "sarif-uploadable=false\n", read(t, "outputs"))
 	assert.Contains(t, read(t, "summary.md"), "driftgate: rejected")
 }
+
+func TestApprovingAgainTellsTheReviewerWhatChanged(t *testing.T) {
+	inProject(t)
+	provider, url := simulate(t, sim.Config{})
+	target := " --quiet --base-url " + url + " --model gpt-4o-mini"
+	replaces := func() gjson.Result { return gjson.Get(read(t, gate.DefaultLock), "targets.gpt-4o-mini.replaces") }
+	expect(t, 0, "APPROVED", "approve"+target)
+	assert.False(t, replaces().Exists())
+	expect(t, 2, "give that entry's name with --name", "check --name other"+target)
+
+	assert.NotContains(t, expect(t, 0, "APPROVED", "approve"+target).text(), "which this replaces")
+	assert.Equal(t, "admitted", replaces().Get("decision").Str)
+
+	provider.Set(sim.Config{Backend: sim.Backend{Weights: 2}})
+	// The cap covers the comparison too: the approval alone would fit.
+	expect(t, 3, "cap of 5000 tokens", "approve --max-tokens 5000"+target)
+	expect(t, 0, "which this replaces, the endpoint is rejected", "approve"+target)
+	expect(t, 0, "over 2 windows", "approve --add"+target)
+	assert.Contains(t, replaces().Get("findings.0").Str, "drift-confirmed: 16 of 16 replies")
+}

@@ -154,8 +154,11 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 	}
 	j.targets, err = config.Prepare(names, j.lock, compare, os.Getenv)
 	if _, unapproved := errors.AsType[*gate.NotApprovedError](err); unapproved {
-		return nil, fmt.Errorf("%w\nrun `driftgate approve` with the same flags and commit the lock\n"+
-			"or pick another entry with --name, or run only the checks that need no baseline with `driftgate check --no-baseline`", err)
+		if j.lock.Digest != "" && len(baseURLs(c)) > 0 {
+			err = fmt.Errorf("%w\nto compare the endpoint with one of those, give that entry's name with --name", err)
+		}
+		return nil, fmt.Errorf("%w\nto pin it as it is now, run `driftgate approve` with the same flags and commit the lock\n"+
+			"for only the checks that need no baseline, run `driftgate check --no-baseline`", err)
 	}
 	return j, err
 }
