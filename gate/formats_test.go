@@ -1,0 +1,115 @@
+package gate_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"driftgate/checks"
+	"driftgate/gate"
+	"driftgate/probes/reference"
+)
+
+// These files come from llama-server, and stand for what users have stored. Never regenerate them.
+const (
+	stored      = "../testdata/formats/v1/"
+	storedLog   = stored + "observations.jsonl"
+	storedModel = "SmolLM2-135M-Instruct"
+)
+
+// assertWhole fails if anything in the file is missing from what was read of it.
+func assertWhole(t *testing.T, file []byte, read any) {
+	t.Helper()
+	written, err := json.Marshal(read)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(file), string(written))
+}
+
+func readStored(t *testing.T, name string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(stored + name)
+	require.NoError(t, err)
+	return content
+}
+
+func TestAStoredLockOpensWhole(t *testing.T) {
+	lock, err := gate.LoadLock(stored + gate.DefaultLock)
+	require.NoError(t, err)
+	entry, err := lock.Entry(storedModel)
+	require.NoError(t, err)
+	rewritten := filepath.Join(t.TempDir(), gate.DefaultLock)
+	_, err = gate.Pin(rewritten, map[string]*gate.Entry{storedModel: entry})
+	require.NoError(t, err)
+	content, err := os.ReadFile(rewritten)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(readStored(t, gate.DefaultLock)), string(content))
+}
+
+func TestAStoredTemplateOpensWhole(t *testing.T) {
+	template, err := gate.LoadTemplate(stored + "template.json")
+	require.NoError(t, err)
+	assertWhole(t, readStored(t, "template.json"), template)
+}
+
+func TestAStoredReferenceOpensWhole(t *testing.T) {
+	built, err := reference.Load(stored + "reference.json")
+	require.NoError(t, err)
+	assertWhole(t, readStored(t, "reference.json"), built)
+}
+
+func storedWindows(t *testing.T) []gate.Window {
+	t.Helper()
+	var windows []gate.Window
+	require.NoError(t, gate.ReadLog(bytes.NewReader(readStored(t, "observations.jsonl")), gate.LogVisitor{
+		Window: func(header gate.Window) error {
+			whole, warnings, err := gate.LoadWindows(storedLog, nil, header.Window.ID)
+			assert.Empty(t, warnings)
+			windows = append(windows, whole...)
+			return err
+		},
+		Damaged: func(line []byte) { t.Errorf("damaged line %.60s", line) },
+	}))
+	return windows
+}
+
+func TestAStoredLogOpensWhole(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "copy.jsonl")
+	log, err := gate.OpenLog(path)
+	require.NoError(t, err)
+	for _, window := range storedWindows(t) {
+		log.Append(window)
+	}
+	require.NoError(t, log.Close())
+	copied, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(readStored(t, "observations.jsonl")), string(copied))
+}
+
+func TestWindowsFromARealEngineGetTheirDecisions(t *testing.T) {
+	lock, err := gate.LoadLock(stored + gate.DefaultLock)
+	require.NoError(t, err)
+	runs := []struct {
+		name          string
+		decision      gate.Decision
+		rule, message string
+	}{
+		{name: "F16, restarted", decision: gate.Admitted},
+		{"Q4_K_M under the same alias", gate.Rejected, "drift-confirmed", "confirmed on reserved prompts"},
+		{"a hidden system prompt", gate.Rejected, "input-count-changed", "16 input tokens that were not sent"},
+		{"a stopped server", gate.NotScored, checks.Incomplete.ID, "connection refused"},
+	}
+	windows := storedWindows(t)
+	require.Len(t, windows, len(runs))
+	for i, run := range runs {
+		report, err := new(gate.Gate).Judge(windows[i:i+1], &gate.Config{}, lock)
+		require.NoError(t, err, run.name)
+		assert.Equal(t, run.decision, report.Decision, run.name)
+		assert.Equal(t, windows[i].Decision, report.Decision, run.name)
+		assert.Contains(t, messages(report.Targets[0])[run.rule], run.message, run.name)
+	}
+}
