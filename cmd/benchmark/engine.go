@@ -99,7 +99,10 @@ func driveEngine(ctx context.Context, o options, seed int, results *table) error
 	return ctx.Err()
 }
 
-var substitutes = []string{"other", "q4", "q8"}
+var (
+	engineChannels = []string{"logprobs", "greedy"}
+	substitutes    = []string{"other", "q4", "q8"}
+)
 
 func restartScenario(model string) string     { return "clean, " + model + " restarted" }
 func swapScenario(model string) string        { return "f16 to " + model }
@@ -116,7 +119,7 @@ func engineScenarios(model string) []string {
 }
 
 func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
-	for _, channel := range []string{"logprobs", "greedy"} {
+	for _, channel := range engineChannels {
 		if !slices.ContainsFunc(engineScenarios(model), func(scenario string) bool { return t.only.MatchString(channel + ": " + scenario) }) {
 			continue
 		}
@@ -130,7 +133,7 @@ func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 }
 
 func (t engineTrial) check(ctx context.Context, scenario string, want gate.Decision, baseURL string) {
-	for _, channel := range []string{"logprobs", "greedy"} {
+	for _, channel := range engineChannels {
 		if target, approved := t.approved[channel]; approved && t.only.MatchString(channel+": "+scenario) {
 			target.Endpoint.BaseURL = baseURL
 			t.results.check(ctx, channel+": "+scenario, want, target)
@@ -138,7 +141,14 @@ func (t engineTrial) check(ctx context.Context, scenario string, want gate.Decis
 	}
 }
 
+func (t engineTrial) selects(scenario string) bool {
+	return slices.ContainsFunc(engineChannels, func(channel string) bool { return t.only.MatchString(channel + ": " + scenario) })
+}
+
 func (t engineTrial) checkRestarts(ctx context.Context, model string) error {
+	if !t.selects(restartScenario(model)) {
+		return nil
+	}
 	for _, flags := range restarts {
 		restarted, err := serve(ctx, t.rig, model, flags)
 		if err != nil {
@@ -152,6 +162,9 @@ func (t engineTrial) checkRestarts(ctx context.Context, model string) error {
 
 func (t engineTrial) checkSwaps(ctx context.Context, original server) error {
 	for _, model := range substitutes {
+		if !t.selects(swapScenario(model)) && !t.selects(partialSwapScenario(model)) {
+			continue
+		}
 		swapped, err := serve(ctx, t.rig, model, "")
 		if err != nil {
 			return err
