@@ -11,7 +11,8 @@ type budget struct {
 	limit   int
 	changed *sync.Cond
 
-	spent, reserved int
+	// reserved sums the estimates of the requests in flight.
+	spent, reserved, inFlight int
 	// surplus is the most that a bill has exceeded its estimate, as under a hidden prompt.
 	surplus int
 }
@@ -38,19 +39,21 @@ func estimate(sent Sent) int {
 func (b *budget) reserve(sent Sent) (settle func(billed int), refused *setback) {
 	b.changed.L.Lock()
 	defer b.changed.L.Unlock()
-	for b.spent+b.reserved+estimate(sent)+b.surplus > b.limit {
-		if b.reserved == 0 {
+	// A surplus counts for every request in flight, also those that left before it was known.
+	for b.spent+b.reserved+estimate(sent)+(b.inFlight+1)*b.surplus > b.limit {
+		if b.inFlight == 0 {
 			message := fmt.Sprintf("the next probe would pass the cap of %d tokens, with %d spent", b.limit, b.spent)
 			return nil, &setback{Failure: Failure{Cause: CauseBudget, Message: message}, final: true}
 		}
 		b.changed.Wait()
 	}
-	held := estimate(sent) + b.surplus
-	b.reserved += held
+	b.reserved += estimate(sent)
+	b.inFlight++
 	return func(billed int) {
 		b.changed.L.Lock()
 		defer b.changed.L.Unlock()
-		b.reserved -= held
+		b.reserved -= estimate(sent)
+		b.inFlight--
 		b.spent += billed
 		// A dear image says nothing of what the next text will cost.
 		if !sent.Extras {
