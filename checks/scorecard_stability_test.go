@@ -2,7 +2,6 @@ package checks
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -10,15 +9,15 @@ import (
 )
 
 func TestStabilityTimesOnlyShortRequests(t *testing.T) {
-	at := func(second int64, probe probes.ID, ms float64) probes.Observation {
-		return probes.Observation{Probe: probe, At: time.Unix(second, 0), LatencyMS: ms, Attempts: 1}
+	reply := func(probe probes.ID, ms float64) probes.Observation {
+		return probes.Observation{Probe: probe, LatencyMS: ms, Attempts: 1}
 	}
 	hello := probes.CountID(probes.Hello)
-	long := at(300, probes.LongOutput.Trial(0), 90_000)
+	long := reply(probes.LongOutput.Trial(0), 90_000)
 	long.Sent.MayFail = true
-	observations := []probes.Observation{at(100, probes.CacheID, 80_000), long, at(200, hello, 50_000), at(260, hello, 7906)}
-	for second := range int64(19) {
-		observations = append(observations, at(second, hello, 400))
+	observations := []probes.Observation{reply(probes.CacheID, 80_000), long, reply(hello, 50_000), reply(hello, 7906)}
+	for range 19 {
+		observations = append(observations, reply(hello, 400))
 	}
 	items := each((&grader{Evidence: NewEvidence(Input{Observations: observations})}).stabilityMarks(), mark.item)
 	assert.Equal(t, []ScoreItem{

@@ -53,25 +53,8 @@ func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []Tar
 		if earlier != nil && earlier[i].Decision != Admitted {
 			return earlier[i]
 		}
-		var replaced *Replaced
-		var comparison WindowInfo
-		if target.Approved != nil {
-			replaced = target.Approved.Replaces
-		} else if target.Previous != nil {
-			replaced, comparison = f.compareWithPrevious(ctx, target)
-		}
-		w := f.open(target, DefaultApproveTokens)
-		if w.client != nil {
-			w.client.Charge(comparison.Tokens)
-		}
-		report, entry := w.approve(ctx, cmp.Or(seed, randomID()))
-		if targets[i].Approved = entry; entry != nil {
-			entry.Replaces = replaced
-		}
-		if entry != nil && target.Previous != nil {
-			report.Caveats = append(replaced.caveats(), report.Caveats...)
-		}
-		report.Window.add(comparison)
+		report, entry := f.approve(ctx, target, cmp.Or(seed, randomID()))
+		targets[i].Approved = entry
 		if earlier != nil {
 			report.Window.add(earlier[i].Window)
 		}

@@ -62,7 +62,7 @@ func (a *assessment) add(j judged) {
 // wants merges what the checks ask for: every reply is evidence for every check.
 // After a rejection only what explains it is still worth paying for.
 func (a assessment) wants(thorough bool) []probes.ID {
-	var counts, others []probes.ID
+	var counts, others, cache []probes.ID
 	planned := map[probes.ID]int{}
 	for _, result := range a.results {
 		if a.rejected && !thorough && !result.Urgent {
@@ -73,20 +73,23 @@ func (a assessment) wants(thorough bool) []probes.ID {
 			if asked[id]++; asked[id] <= planned[id] {
 				continue
 			}
-			// Count probes go first: they show a hidden prompt before it has used up the budget.
-			if planned[id]++; id.Kind() == probes.Count {
+			planned[id]++
+			switch {
+			case id.Kind() == probes.Count:
+				// Count probes go first: they show a hidden prompt before it has used up the budget.
 				counts = append(counts, id)
-			} else {
+			case id == probes.CacheID:
+				cache = append(cache, id)
+			default:
 				others = append(others, id)
 			}
 		}
 	}
-	wants := slices.Concat(counts, others)
 	// The cache probe goes last and alone. On a small server it holds up other requests, and they evict it.
-	if rest := slices.DeleteFunc(slices.Clone(wants), func(id probes.ID) bool { return id == probes.CacheID }); len(rest) > 0 {
-		return rest
+	if wants := slices.Concat(counts, others); len(wants) > 0 {
+		return wants
 	}
-	return wants
+	return cache
 }
 
 // decision is Admitted only when every check has all the evidence that it asked for.

@@ -16,6 +16,31 @@ type Replaced struct {
 	Findings   []string  `json:"findings,omitempty"`
 }
 
+// approve enrols one window. An entry that replaces another records the comparison with it, within the same cap.
+func (f *fleet) approve(ctx context.Context, target Target, seed string) (TargetReport, *Entry) {
+	var replaced *Replaced
+	var comparison WindowInfo
+	if target.Approved != nil {
+		replaced = target.Approved.Replaces
+	} else if target.Previous != nil {
+		replaced, comparison = f.compareWithPrevious(ctx, target)
+	}
+	w := f.open(target, DefaultApproveTokens)
+	if w.client != nil {
+		w.client.Charge(comparison.Tokens)
+	}
+	report, entry := w.approve(ctx, seed)
+	report.Window.add(comparison)
+	if entry == nil {
+		return report, nil
+	}
+	entry.Replaces = replaced
+	if target.Previous != nil {
+		report.Caveats = append(replaced.caveats(), report.Caveats...)
+	}
+	return report, entry
+}
+
 // compareWithPrevious runs a default check against the entry that an approval is about to replace.
 func (f *fleet) compareWithPrevious(ctx context.Context, target Target) (*Replaced, WindowInfo) {
 	target.Approved = target.Previous

@@ -45,7 +45,7 @@ func (id ID) Kind() Kind {
 	return Kind(kind)
 }
 
-// IsVariant reports whether the kind sends a behaviour prompt in another way.
+// IsVariant reports whether the kind sends a behaviour prompt's own text with other parameters.
 func (k Kind) IsVariant() bool { return k == Buffered || k == Streamed || k == Sampled || k == Clipped }
 
 // Name returns what follows the kind.

@@ -35,8 +35,9 @@ func (c *Client) observe(o *Observation, r request, x *exchange) {
 		o.Stamp = longHash(reply.id)
 	}
 	o.Created, o.CacheHit = reply.created, servedFromCache(x.header)
+	o.Finish = reply.finish
 	// Bridges between APIs write zeros where they have no counts.
-	if o.Finish = reply.finish; reply.usage != nil && *reply.usage != (Usage{}) {
+	if reply.usage != nil && *reply.usage != (Usage{}) {
 		o.Usage = reply.usage
 	}
 

@@ -54,13 +54,15 @@ const (
 
 // build makes the probe that id names. The window's id makes some prompts unique.
 func build(id ID, window string) (Probe, error) {
-	switch kind := id.Kind(); kind {
+	kind := id.Kind()
+	if kind.IsVariant() {
+		return variantProbe(kind, ID(id.Name()))
+	}
+	switch kind {
 	case Count:
 		return countProbe(id.Name())
 	case Logprobs, Greedy, Items:
 		return behaviourProbe(id)
-	case Buffered, Streamed, Sampled, Clipped:
-		return variantProbe(kind, ID(id.Name()))
 	case Prefixed:
 		probe, err := behaviourProbe(ID(id.Name()))
 		probe.System = nouns(seeded(window+id.Name()), shortPrefixWords)

@@ -120,7 +120,7 @@ func engineScenarios(model string) []string {
 
 func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 	for _, channel := range engineChannels {
-		if !slices.ContainsFunc(engineScenarios(model), func(scenario string) bool { return t.only.MatchString(channel + ": " + scenario) }) {
+		if !slices.ContainsFunc(engineScenarios(model), func(scenario string) bool { return t.runs(channel, scenario) }) {
 			continue
 		}
 		target := gate.Target{Name: model, NoLogprobs: channel == "greedy", Endpoint: probes.Endpoint{
@@ -134,15 +134,19 @@ func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 
 func (t engineTrial) check(ctx context.Context, scenario string, want gate.Decision, baseURL string) {
 	for _, channel := range engineChannels {
-		if target, approved := t.approved[channel]; approved && t.only.MatchString(channel+": "+scenario) {
+		if target, approved := t.approved[channel]; approved && t.runs(channel, scenario) {
 			target.Endpoint.BaseURL = baseURL
 			t.results.check(ctx, channel+": "+scenario, want, target)
 		}
 	}
 }
 
+func (t engineTrial) runs(channel, scenario string) bool {
+	return t.only.MatchString(channel + ": " + scenario)
+}
+
 func (t engineTrial) selects(scenario string) bool {
-	return slices.ContainsFunc(engineChannels, func(channel string) bool { return t.only.MatchString(channel + ": " + scenario) })
+	return slices.ContainsFunc(engineChannels, func(channel string) bool { return t.runs(channel, scenario) })
 }
 
 func (t engineTrial) checkRestarts(ctx context.Context, model string) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -22,7 +21,7 @@ func initCommand() *cli.Command {
 		Name: "init", Usage: "write a commented starter config",
 		Flags: []cli.Flag{textFlag("", "config", "write to `FILE` (default: "+gate.DefaultConfig+")")},
 		Action: func(c *cli.Context) error {
-			path := cmp.Or(c.String("config"), gate.DefaultConfig)
+			path := configPath(c)
 			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists: edit it, or name another file with --config", path)

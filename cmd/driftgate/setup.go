@@ -14,9 +14,11 @@ import (
 	"driftgate/probes"
 )
 
+func configPath(c *cli.Context) string { return cmp.Or(c.String("config"), gate.DefaultConfig) }
+
 // loadConfig reads the config, if there is one, and lays the flags' settings over it.
 func loadConfig(c *cli.Context) (*gate.Config, error) {
-	config, err := gate.LoadConfig(cmp.Or(c.String("config"), gate.DefaultConfig))
+	config, err := gate.LoadConfig(configPath(c))
 	if errors.Is(err, fs.ErrNotExist) {
 		if c.String("config") != "" {
 			return nil, fmt.Errorf("%w\ncheck --config, or write a starter with `driftgate init`", err)
@@ -165,7 +167,7 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 
 // files lists what the job reads, and so what no output may overwrite.
 func (j *job) files(c *cli.Context) []string {
-	files := []string{cmp.Or(c.String("config"), gate.DefaultConfig), j.lock.Path, j.config.Registry, c.String("observations"), c.String("out")}
+	files := []string{configPath(c), j.lock.Path, j.config.Registry, c.String("observations"), c.String("out")}
 	for _, target := range j.config.Targets {
 		files = append(files, target.Template, target.Reference, target.CAFile)
 	}

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
 	"driftgate/reporters"
 )
 
@@ -27,7 +25,7 @@ func statusCommand() *cli.Command {
 			}
 			if len(statuses) == 0 {
 				fmt.Fprintf(c.App.Writer, "No targets: there are none in %s or %s. Run `driftgate init` or `driftgate approve`.\n",
-					reporters.Plain(cmp.Or(c.String("config"), gate.DefaultConfig)), reporters.Plain(j.lock.Path))
+					reporters.Plain(configPath(c)), reporters.Plain(j.lock.Path))
 				return nil
 			}
 			return reporters.Status(c.App.Writer, statuses, j.gate.Warnings, time.Now())
