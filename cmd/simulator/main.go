@@ -3,6 +3,8 @@
 // serves until it is interrupted.
 //
 //	go run ./cmd/simulator -config '{"Backend": {"Quantization": 0.3}}'
+//	go run ./cmd/simulator -config '{"Host": "azure-gpt-4o", "Day": 3, "Backend": {"Shift": 0.65}}'
+//	go run ./cmd/simulator -answers distributions.json -config '{"Reasoning": true, "Backend": {"Answers": "openai/gpt-5.2"}}'
 //
 // The JSON is a [sim.Config]. Durations are nanoseconds, and enumerations are numbers.
 // Seed is random unless it is given.
@@ -22,6 +24,7 @@ import (
 	"syscall"
 
 	"driftgate/probes/sim"
+	"driftgate/probes/sim/answers"
 )
 
 func main() {
@@ -38,6 +41,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	flags := flag.NewFlagSet("simulator", flag.ExitOnError)
 	text := flags.String("config", "", "the endpoint as `JSON`; go doc ./probes/sim Config lists the fields (default: an honest one)")
 	path := flags.String("file", "", "read that JSON from `FILE`")
+	recordings := flags.String("answers", "", "take the models that Backend.Answers names from `FILE`, llm-fingerprint's distributions.json (default: synthetic ones)")
 	_ = flags.Parse(args)
 	if flags.NArg() > 0 || *text != "" && *path != "" {
 		return errors.New("give -config JSON or -file FILE, and nothing else")
@@ -49,7 +53,14 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		}
 		*text = strings.TrimPrefix(string(document), "\ufeff")
 	}
-	provider, err := newProvider(*text)
+	var bank answers.Bank
+	if *recordings != "" {
+		var err error
+		if bank, err = answers.Load(*recordings); err != nil {
+			return err
+		}
+	}
+	provider, err := newProvider(*text, bank)
 	if err != nil {
 		return fmt.Errorf("bad config: %w; `go doc ./probes/sim Config` lists the fields", err)
 	}
@@ -64,9 +75,9 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 }
 
 // newProvider is strict, since a misspelt fault would leave the endpoint honest.
-func newProvider(text string) (provider *sim.Provider, err error) {
+func newProvider(text string, recordings answers.Bank) (provider *sim.Provider, err error) {
 	// Two processes with one seed repeat each other's reply ids, which reads as a response cache.
-	config := sim.Config{Seed: rand.Uint64()}
+	config := sim.Config{Seed: rand.Uint64(), Recordings: recordings}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&config); err != nil && !errors.Is(err, io.EOF) {
@@ -75,7 +86,7 @@ func newProvider(text string) (provider *sim.Provider, err error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("text follows the JSON object")
 	}
-	// sim.New panics on an unknown vocabulary, which here is the user's input.
+	// sim.New panics on an unknown vocabulary or recorded model, which here is the user's input.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)

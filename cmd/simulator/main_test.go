@@ -52,6 +52,9 @@ func TestRefusesBadInput(t *testing.T) {
 		"unexpected EOF":          {"-config", `{"Seed":`},
 		"text follows":            {"-config", `{} {"NoUsage": true}`},
 		`vocabulary "nonesuch"`:   {"-config", `{"Backend": {"Vocabulary": "nonesuch"}}`},
+		`host "nonesuch"`:         {"-config", `{"Host": "nonesuch"}`},
+		`answers of "nonesuch"`:   {"-config", `{"Backend": {"Answers": "nonesuch"}}`},
+		"lost.json":               {"-answers", "lost.json"},
 		"absent.json":             {"-file", "absent.json"},
 		"or -file":                {"-config", "{}", "-file", "sim.json"},
 		"nothing else":            {"sim.json"},
@@ -62,7 +65,7 @@ func TestRefusesBadInput(t *testing.T) {
 
 func TestReplyIDsRepeatOnlyUnderAGivenSeed(t *testing.T) {
 	firstID := func(config string) string {
-		provider, err := newProvider(config)
+		provider, err := newProvider(config, nil)
 		require.NoError(t, err)
 		reply := httptest.NewRecorder()
 		provider.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/v1/chat/completions",

@@ -64,11 +64,11 @@ func (x *exchange) completeOrReplay() {
 		keyed = strings.Join(slices.Concat([]string{x.model}, x.system, x.turns), "\x00")
 	}
 	key := mixText(mixText(0, x.http.URL.Path), keyed)
-	var hit bool
-	if x.completion, hit = x.provider.replies.get(key); !hit {
+	replayed, hit := x.provider.replies.get(key)
+	if !hit {
 		x.complete()
 		x.provider.replies.put(key, x.completion)
-	} else if x.RewriteReplays {
+	} else if x.completion = replayed; x.RewriteReplays {
 		x.stamp()
 	}
 }

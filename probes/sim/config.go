@@ -1,6 +1,11 @@
 package sim
 
-import "time"
+import (
+	"time"
+
+	"driftgate/probes/sim/answers"
+	"driftgate/probes/sim/noise"
+)
 
 // Config describes an endpoint. The zero value is an honest one that resembles
 // gpt-4o-mini. Its maps and slices must not change once it is in use.
@@ -26,7 +31,16 @@ type Config struct {
 	BindConnection bool
 	// BindHeader draws the route once for each value of this request header.
 	BindHeader string
+	// BindPrompt draws the route once for each conversation, as a balancer that hashes prompts does.
+	BindPrompt bool
+	// Recordings holds the models that Backend.Answers can name, answers.Synthetic(0) by default.
+	Recordings answers.Bank `json:"-"`
 
+	// Host gives the endpoint a hosted one's noise, and puts its models as far apart as real ones.
+	// Without it, other Weights are nearer. In JSON it may be the name of one of [noise.Profiles].
+	Host noise.Profile
+	// Day selects the Host's shift between days.
+	Day int
 	// Noise is the standard deviation of a logit offset drawn for each request.
 	Noise float64
 	// NoiseStates, if positive, makes Noise hop among that many fixed offsets.
@@ -156,6 +170,16 @@ type Backend struct {
 	Weights uint64
 	// Quantization is the standard deviation of a logit offset that is fixed for each context and token.
 	Quantization float64
+	// Shift is a lasting change, as a root-mean-square change of the centred top-5 logits.
+	Shift float64
+	// Answers names the model in Config.Recordings that answers lists. The backend then ignores temperature.
+	Answers string
+	// IgnoresLists writes prose where it was asked for a list of answers.
+	IgnoresLists bool
+	// LogprobsStatus, if set, is the error status that this backend gives a request for logprobs.
+	LogprobsStatus int
+	// Label replaces the model name in this backend's replies.
+	Label string
 	// Vocabulary is the reference family that prices the count probes and the chat
 	// template, o200k by default. Other text costs about a token a word or mark.
 	Vocabulary string

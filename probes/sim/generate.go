@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"driftgate/probes/sim/answers"
 )
 
 const (
@@ -36,7 +38,7 @@ func (x *exchange) generate() {
 	x.usage.reasoning = min(x.think(), limit)
 	limit -= x.usage.reasoning
 	temperature := 1.0
-	if given(x.temperature) && !x.DropTemperature && x.usage.reasoning == 0 {
+	if given(x.temperature) && !x.DropTemperature && x.usage.reasoning == 0 && x.backend.Answers == "" {
 		temperature = x.temperature.Num
 	}
 	x.scored = x.logprobs && x.Logprobs != LogprobsAbsent
@@ -103,8 +105,8 @@ func (x *exchange) plan(m *model, system string, prompt uint64) script {
 	if text, ok := strings.CutPrefix(user, "Repeat: "); ok && uniform(mixText(m.weights, text)) >= glitchShare {
 		return m.recite(text)
 	}
-	if _, list, _ := strings.Cut(user, ":"); strings.Count(list, ";") >= minListItems-1 {
-		return m.answerEach(strings.Split(list, ";"))
+	if _, list, _ := strings.Cut(user, ":"); strings.Count(list, ";") >= minListItems-1 && !x.backend.IgnoresLists {
+		return m.answerEach(strings.Split(list, ";"), x.Recordings[x.backend.Answers])
 	}
 	length := 24 + int(mix(prompt, m.weights)%40)
 	if !strings.Contains(user, " ") {
@@ -123,12 +125,16 @@ func (m *model) recite(text string) script {
 	return script{len(parts), func(position int, context uint64) []choice { return m.certain(context, parts[position]) }}
 }
 
-func (m *model) answerEach(items []string) script {
+func (m *model) answerEach(items []string, recorded *answers.Model) script {
 	return script{2*len(items) - 1, func(position int, context uint64) []choice {
 		if position%2 == 1 {
 			return m.certain(context, ",")
 		}
-		return m.answer(mixText(0, strings.Trim(items[position/2], " \n.")), position == 0)
+		item := strings.Trim(items[position/2], " \n.")
+		if recorded == nil {
+			return m.answer(mixText(0, item), position == 0)
+		}
+		return m.certain(context, strings.Repeat(" ", min(position, 1))+recorded.Draw(item, m.draw))
 	}}
 }
 

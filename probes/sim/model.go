@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"driftgate/probes/sim/noise"
 )
 
 const (
-	candidates   = 24  // tokens with any probability at one position
+	candidates   = noise.Candidates
 	weightSpread = 1.2 // how far models disagree on a logit
+	certainLogit = 40  // far above any other
 	systemSpread = 0.3 // how far a system prompt moves a logit
 )
 
@@ -48,6 +51,8 @@ type model struct {
 	weights uint64
 	offsets []offset
 	grid    float64
+	host    noise.Host
+	draw    uint64 // picks the request's state on the host
 	source  rand.PCG
 	normal  *rand.Rand
 	buffer  [candidates]choice
@@ -55,13 +60,15 @@ type model struct {
 
 func (x *exchange) newModel(system string) *model {
 	weights := mixText(x.backend.Weights, "weights")
-	noise := x.random.Uint64()
+	draw := x.random.Uint64()
+	state := draw
 	if x.NoiseStates > 0 {
-		noise %= uint64(x.NoiseStates)
+		state %= uint64(x.NoiseStates)
 	}
-	m := &model{weights: weights, grid: x.Grid, offsets: []offset{
+	host := noise.Host{Profile: x.Host, Model: x.backend.Weights, Day: x.Day, Shift: x.backend.Shift}
+	m := &model{weights: weights, grid: x.Grid, host: host, draw: draw, offsets: []offset{
 		{mix(mixText(weights, "quantization"), math.Float64bits(x.backend.Quantization)), x.backend.Quantization},
-		{mix(mixText(weights, "noise"), noise), x.Noise},
+		{mix(mixText(weights, "noise"), state), x.Noise},
 		{mix(mix(mixText(weights, "wander"), x.Seed), uint64(x.Hour)), x.Wander},
 	}}
 	if system != "" {
@@ -75,6 +82,12 @@ func (x *exchange) newModel(system string) *model {
 // the same words plausible, and differ in how much they like each.
 func (m *model) prose(context uint64, opening bool) []choice {
 	choices := m.plausible(context, opening)
+	if m.host.Profile != (noise.Profile{}) {
+		for i, logit := range m.host.Logits(context) {
+			choices[i].logprob = logit
+		}
+		return choices
+	}
 	confidence := 1.2 + 3*uniform(mix(context, 1))
 	for i := range choices {
 		choices[i].logprob = -confidence * math.Log(float64(i+1))
@@ -101,7 +114,7 @@ func (m *model) answer(context uint64, opening bool) []choice {
 // certain returns logits that leave no practical doubt about text.
 func (m *model) certain(context uint64, text string) []choice {
 	choices := m.prose(context, false)
-	choices[max(0, slices.IndexFunc(choices, func(c choice) bool { return c.text == text }))] = choice{text, 40}
+	choices[max(0, slices.IndexFunc(choices, func(c choice) bool { return c.text == text }))] = choice{text, certainLogit}
 	return choices
 }
 
@@ -131,28 +144,17 @@ func (m *model) settle(choices []choice, context uint64) {
 	for _, by := range m.offsets {
 		m.shift(choices, context, by)
 	}
-	if m.grid > 0 {
-		for i := range choices {
-			choices[i].logprob = math.Round(choices[i].logprob/m.grid) * m.grid
-		}
+	var logits [candidates]float64
+	for i, c := range choices {
+		logits[i] = c.logprob
+	}
+	m.host.Disturb(logits[:], context, m.draw)
+	noise.Round(logits[:], m.grid)
+	for i, logit := range logits {
+		choices[i].logprob = logit
 	}
 }
 
-// mix folds value into a hash, with the finalizer of SplitMix64.
-func mix(hash, value uint64) uint64 {
-	z := hash*0xd1342543de82ef95 + (value+1)*0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}
-
-func mixText(hash uint64, text string) uint64 {
-	hash = mix(hash, 0)
-	for i := range len(text) {
-		hash = (hash ^ uint64(text[i])) * 0x100000001b3
-	}
-	return mix(hash, uint64(len(text)))
-}
-
-// uniform maps a hash to [0, 1).
-func uniform(hash uint64) float64 { return float64(hash>>11) / (1 << 53) }
+func mix(hash, value uint64) uint64           { return noise.Mix(hash, value) }
+func mixText(hash uint64, text string) uint64 { return noise.MixText(hash, text) }
+func uniform(hash uint64) float64             { return noise.Uniform(hash) }

@@ -16,9 +16,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"driftgate/probes/sim/answers"
 )
 
 const maxRequestBytes = 8 << 20
+
+var standInAnswers = sync.OnceValue(func() answers.Bank { return answers.Synthetic(0) })
 
 // Provider is the simulated endpoint. It is safe for concurrent use.
 type Provider struct {
@@ -52,11 +56,17 @@ func New(config Config) *Provider {
 }
 
 // Set applies config to later requests, and keeps the caches and Stats. It
-// panics on an unknown Vocabulary, which is a mistake in the calling code.
+// panics on an unknown Vocabulary or Answers, which is a mistake in the calling code.
 func (p *Provider) Set(config Config) {
+	if config.Recordings == nil {
+		config.Recordings = standInAnswers()
+	}
 	for _, route := range append([]Route{{Backend: config.Backend}}, config.Others...) {
 		if route.Backend.vocabulary() == nil {
 			panic(fmt.Sprintf("sim: vocabulary %q is not a reference family", route.Backend.Vocabulary))
+		}
+		if name := route.Backend.Answers; name != "" && config.Recordings[name] == nil {
+			panic(fmt.Sprintf("sim: the answers of %q are not among the recordings", name))
 		}
 	}
 	if config.Now == nil {

@@ -52,6 +52,10 @@ func (x *exchange) respond(header http.Header) response {
 	if f := x.validate(); f != nil {
 		return x.fail(f)
 	}
+	x.backend = x.route()
+	if f := x.backend.refuse(&x.request); f != nil {
+		return x.fail(f)
+	}
 	x.completeOrReplay()
 	x.provider.charge(x.usage.input + x.usage.output + x.usage.reasoning)
 	for name, value := range x.backend.Headers {
@@ -61,7 +65,6 @@ func (x *exchange) respond(header http.Header) response {
 }
 
 func (x *exchange) complete() {
-	x.backend = x.route()
 	x.stamp()
 	x.label = x.modelLabel()
 	if prints := x.backend.Fingerprints; len(prints) > 0 {
@@ -72,21 +75,6 @@ func (x *exchange) complete() {
 	}
 	x.generate()
 	x.bill()
-}
-
-func (x *exchange) route() *Backend {
-	draw := x.random.Float64()
-	if value := x.http.Header.Get(x.BindHeader); value != "" {
-		draw = uniform(mixText(x.Seed, value))
-	} else if x.BindConnection {
-		draw = uniform(mix(mixText(x.Seed, "connection"), x.connection))
-	}
-	for i := range x.Others {
-		if draw -= x.Others[i].Share; draw < 0 {
-			return &x.Others[i].Backend
-		}
-	}
-	return &x.Backend
 }
 
 // stamp gives the reply its id and creation time.
@@ -104,7 +92,7 @@ func (x *exchange) modelLabel() string {
 	if strings.Contains(x.model, "-202") {
 		snapshot = "" // A snapshot was requested.
 	}
-	label := cmp.Or(x.Label, x.model+snapshot)
+	label := cmp.Or(x.backend.Label, x.Label, x.model+snapshot)
 	if x.EchoKey {
 		label += " " + x.api.key(x)
 	}
