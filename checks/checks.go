@@ -1,58 +1,68 @@
-// Package checks judges observations. Every check is a pure function from
-// [Evidence] to a [Result], which holds its findings and the probes that it wants
-// next. No check reads another's findings, and none decides: policy does.
+// Package checks judges observations. [Read] measures a window once, and [All] hands each
+// check the measurements that it needs. A check is a pure function from those to its findings
+// and the probes that it wants next. No check reads another's findings, and none decides: policy does.
 package checks
 
-import "slices"
+import (
+	"slices"
 
-// Check is one question asked of the evidence.
+	"driftgate/checks/finding"
+	"driftgate/checks/scorecard"
+)
+
+// Check is one question asked of a window.
 type Check struct {
 	Name     string
 	Question string
-	Rules    []Rule
+	Rules    []finding.Rule
 	// Applies is nil for a check that every report lists, even if only as skipped.
-	Applies func(*Evidence) bool
-	Run     func(*Evidence) Result
+	Applies func(Input) bool
+	Run     func(*Reading) finding.Result
 }
 
-// All is the one list of checks. Their probes are sent in this order.
+// All is the one list of checks, and hands each the measurements that it needs. Their probes are sent in this order.
 func All() []Check {
 	return []Check{
-		judgeCheck(),
-		templateCheck(),
-		referenceCheck(),
-		identityCheck(),
-		usageCheck(),
-		protocolCheck(),
-		shapeCheck(),
-		freshnessCheck(),
-		scorecardCheck(),
-		independenceCheck(),
-		lookupCheck(),
+		judgeCheck.runs(func(r *Reading) finding.Result {
+			return judge{r.index, r.in.Baseline, r.conduct, r.routes, r.counts.inputs, r.in.FullSuite}.run()
+		}),
+		templateCheck.runs(func(r *Reading) finding.Result {
+			return checkpoint{r.index, r.in.Baseline, r.conduct, r.counts, r.claimed.Fingerprints, r.in.FullSuite}.run()
+		}),
+		referenceCheck.runs(func(r *Reading) finding.Result { return checkReference(r.index, r.counts) }),
+		identityCheck.runs(func(r *Reading) finding.Result { return checkIdentity(r.index, r.naming) }),
+		usageCheck.runs(func(r *Reading) finding.Result { return checkUsage(r.index, r.in.Script, r.billFaults, r.replay != "") }),
+		protocolCheck.runs(func(r *Reading) finding.Result {
+			return checkProtocol(r.wire, r.in.wireBaseline(), r.wireFaults, r.temperature.wants, r.replay != "")
+		}),
+		shapeCheck.runs(func(r *Reading) finding.Result { return checkShape(r.index, r.in.wireBaseline(), r.in.Paths) }),
+		freshnessCheck.runs(func(r *Reading) finding.Result {
+			return checkFreshness(r.freshness, r.replay, r.conduct.awaitsConfirmation())
+		}),
+		scorecardCheck.when(func(in Input) bool { return in.FullSuite }).runs(func(r *Reading) finding.Result { return scorecard.Check(r.scorecard) }),
+		independenceCheck.when(func(in Input) bool { return len(in.Peers) > 0 }).runs(func(r *Reading) finding.Result {
+			return independence{r.index, r.in.Peers, r.counts.inputs, r.in.Script.Mode, r.in.Alpha}.run()
+		}),
+		lookupCheck.when(func(in Input) bool { return in.Identify }).runs(func(r *Reading) finding.Result { return checkLookup(r.index, r.templates) }),
 	}
 }
 
-// Incomplete is the rule for a check whose window closed before it had enough evidence.
-var Incomplete = Rule{
-	ID: "incomplete", Verdict: Insufficient, Default: NotScored,
-	Summary: "The window ended before the check could be settled",
-	Reason:  "An outage, the deadline or the spending cap cut the window short. Not knowing is never a pass, and an outage is never fraud.",
-	Remedy:  "Fix the cause that the report names, then run again.",
+func (c Check) when(applies func(Input) bool) Check {
+	c.Applies = applies
+	return c
 }
 
-var unreproduced = Rule{
-	ID: "unreproduced", Default: Warn,
-	Summary: "A fault was seen but did not recur",
-	Reason:  "One odd reply can be an accident, so it cannot reject an endpoint. It may also be a fault on a small share of the traffic.",
-	Remedy:  "Watch whether it recurs; `driftgate history` counts repeats.",
+func (c Check) runs(run func(*Reading) finding.Result) Check {
+	c.Run = run
+	return c
 }
 
 // SharedRules lists the rules that any check can report under.
-func SharedRules() []Rule { return []Rule{Incomplete, unreproduced} }
+func SharedRules() []finding.Rule { return []finding.Rule{finding.Incomplete, finding.Unreproduced} }
 
 // Rules lists every rule.
-func Rules() []Rule {
-	var rules []Rule
+func Rules() []finding.Rule {
+	var rules []finding.Rule
 	for _, check := range All() {
 		rules = append(rules, check.Rules...)
 	}
@@ -60,11 +70,11 @@ func Rules() []Rule {
 }
 
 // RuleByID finds a rule's record.
-func RuleByID(id string) (Rule, bool) {
+func RuleByID(id string) (finding.Rule, bool) {
 	rules := Rules()
-	index := slices.IndexFunc(rules, func(rule Rule) bool { return rule.ID == id })
+	index := slices.IndexFunc(rules, func(rule finding.Rule) bool { return rule.ID == id })
 	if index < 0 {
-		return Rule{}, false
+		return finding.Rule{}, false
 	}
 	return rules[index], true
 }

@@ -1,51 +1,101 @@
 package checks
 
 import (
-	"fmt"
-	"math"
+	"cmp"
 	"slices"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
 	"driftgate/probes"
 	"driftgate/probes/reference"
 )
 
+// counts is what a window's input counts show.
+type counts struct {
+	// inputs holds each count probe's commonest input count.
+	inputs map[string]int
+	// vocabulary is the known family that counts alike, if any.
+	vocabulary string
+	// official is nil when the model's tokenizer is not public.
+	official                *reference.Expectation
+	toBaseline, toReference countComparison
+}
+
+// countComparison sets replies' input counts against the expected ones.
+type countComparison struct {
+	pairs []CountPair
+	// differing holds the replies whose count is not the expected one.
+	differing []probes.Observation
+}
+
+func (c *countComparison) add(o probes.Observation, pair CountPair) {
+	if c.pairs = append(c.pairs, pair); pair.differs() {
+		c.differing = append(c.differing, o)
+	}
+}
+
+// readCounts takes a nil baseline or reference where there is none.
+func readCounts(w *window.Index, b *baseline.Baseline, ref *reference.Expectation) counts {
+	c := counts{inputs: inputCounts(w), official: ref}
+	c.vocabulary = vocabularyOf(c.inputs, ref)
+	if ref != nil {
+		c.toReference = countsAgainstReference(w, ref)
+	}
+	if b != nil {
+		c.toBaseline = countsAgainst(w, b)
+	}
+	return c
+}
+
+// shown picks the pairs that a report shows: the baseline's, unless only the reference's differ.
+func (c counts) shown(b *baseline.Baseline) []CountPair {
+	if b == nil || len(c.toBaseline.differing) == 0 && len(c.toReference.differing) > 0 {
+		return c.toReference.pairs
+	}
+	return list.Where(c.toBaseline.pairs, func(pair CountPair) bool { return pair.differs() || b.Counts[pair.Probe] != 0 })
+}
+
+func enrolCounts(b *baseline.Baseline, w *window.Index, c counts) {
+	b.Vocabulary = cmp.Or(c.vocabulary, b.Vocabulary)
+	if b.Counts == nil {
+		b.Counts = c.inputs
+	}
+	b.CountOffsets = list.Set(b.CountOffsets, list.Each(countsAgainst(w, b).pairs, func(pair CountPair) int { return abs(pair.excess()) }))
+}
+
+// systemSavesTokens reports whether a short system message replaces a longer default one.
+func (c counts) systemSavesTokens() bool {
+	return 0 < c.inputs[probes.ShortSystem] && c.inputs[probes.ShortSystem] < c.inputs[probes.Hello]
+}
+
 // comparableCounts leaves out the probe that honest routes count differently.
 func comparableCounts() []probes.ID {
-	return where(probes.CountIDs(), func(id probes.ID) bool { return id.Name() != probes.SpecialTokens })
+	return list.Where(probes.CountIDs(), func(id probes.ID) bool { return id.Name() != probes.SpecialTokens })
 }
 
 func inputOf(o probes.Observation) int { return o.Usage.Input }
 
 // inputCounts returns each count probe's commonest input count.
-func (e *Evidence) inputCounts() map[string]int {
+func inputCounts(w *window.Index) map[string]int {
 	counts := map[string]int{}
 	for _, id := range probes.CountIDs() {
-		if count, replies := commonest(each(e.billedTo(id), inputOf)); replies > 0 {
+		if count, replies := list.Commonest(list.Each(w.BilledTo(id), inputOf)); replies > 0 {
 			counts[id.Name()] = count
 		}
 	}
 	return counts
 }
 
-func (e *Evidence) enrolCounts(b *Baseline) {
-	if b.Counts == nil {
-		b.Counts = e.inputCounts()
-	}
-	pairs, _ := e.countsAgainst(b)
-	b.CountOffsets = set(b.CountOffsets, each(pairs, func(pair CountPair) int { return abs(pair.excess()) }))
-}
-
-// countsAgainst pairs every reply's input count with the baseline's, and returns the replies that differ.
-func (e *Evidence) countsAgainst(b *Baseline) (pairs []CountPair, offenders []probes.Observation) {
+// countsAgainst pairs every reply's input count with the baseline's.
+func countsAgainst(w *window.Index, b *baseline.Baseline) (compared countComparison) {
 	add := func(id probes.ID, name string, expected int) {
-		for _, o := range e.billedTo(id) {
+		for _, o := range w.BilledTo(id) {
 			pair := CountPair{Probe: name, Expected: expected, Reported: o.Usage.Input, system: o.Sent.System}
 			if slices.Contains(b.CountOffsets, abs(pair.excess())) {
 				pair.Expected = pair.Reported
 			}
-			if pairs = append(pairs, pair); pair.differs() {
-				offenders = append(offenders, o)
-			}
+			compared.add(o, pair)
 		}
 	}
 	for _, id := range comparableCounts() {
@@ -53,12 +103,12 @@ func (e *Evidence) countsAgainst(b *Baseline) (pairs []CountPair, offenders []pr
 			add(id, id.Name(), expected)
 		}
 	}
-	for _, prompt := range b.Signature.Prompts {
-		if prompt.Input > 0 {
-			add(b.Signature.Prompt(prompt.Index), fmt.Sprintf("prompt %d", prompt.Index), prompt.Input)
+	for _, first := range b.FirstReplies() {
+		if first.Input > 0 {
+			add(first.Probe, first.Name, first.Input)
 		}
 	}
-	return pairs, offenders
+	return compared
 }
 
 func (p CountPair) excess() int   { return p.Reported - p.Expected }
@@ -80,7 +130,7 @@ func deltasOf(counts map[string]int) map[string]int {
 
 // deltaDistance counts the separating probes on which two vocabularies are not seen to agree.
 func deltaDistance(a, b map[string]int) int {
-	return len(where(probes.CountProbes(), func(probe probes.CountProbe) bool {
+	return len(list.Where(probes.CountProbes(), func(probe probes.CountProbe) bool {
 		delta, measured := a[probe.Name]
 		return probe.Separates && (!measured || delta != b[probe.Name])
 	}))
@@ -89,12 +139,12 @@ func deltaDistance(a, b map[string]int) int {
 // sameVocabulary allows one probe to differ. Known vocabularies differ on far more.
 func sameVocabulary(a, b map[string]int) bool { return deltaDistance(a, b) <= 1 }
 
-// vocabulary names the known family that counts like the endpoint, if there is one.
-func (e *Evidence) vocabulary() string {
-	deltas := deltasOf(e.inputCounts())
+// vocabularyOf names the known family that counts like the endpoint, if there is one.
+func vocabularyOf(inputs map[string]int, ref *reference.Expectation) string {
+	deltas := deltasOf(inputs)
 	families := reference.Families()
-	if e.Reference != nil {
-		families = append([]reference.Expectation{*e.Reference}, families...)
+	if ref != nil {
+		families = append([]reference.Expectation{*ref}, families...)
 	}
 	nearest := slices.MinFunc(families, func(a, b reference.Expectation) int {
 		return deltaDistance(deltas, a.Deltas) - deltaDistance(deltas, b.Deltas)
@@ -103,107 +153,4 @@ func (e *Evidence) vocabulary() string {
 		return nearest.Family
 	}
 	return ""
-}
-
-// countFinding says what kind of difference the pairs show. family is the expected vocabulary, if known.
-func (e *Evidence) countFinding(rule Rule, pairs []CountPair, family string) Finding {
-	differing := where(pairs, CountPair.differs)
-	if len(differing) == 0 {
-		return Finding{}
-	}
-	first := differing[0]
-	return Finding{
-		Rule:     rule.ID,
-		Message:  describeCounts(pairs, e.vocabulary(), family),
-		Expected: fmt.Sprintf("%s for %s", plural(first.Expected, "input token"), first.Probe),
-		Observed: fmt.Sprintf("%s for %s", plural(first.Reported, "input token"), first.Probe),
-	}
-}
-
-func describeCounts(pairs []CountPair, vocabulary, family string) string {
-	differing := where(pairs, CountPair.differs)
-	if vocabulary != "" && family != "" && vocabulary != family {
-		return fmt.Sprintf("counts like %s, not %s", vocabulary, family)
-	}
-	if offset, constant := constantOffset(pairs); constant {
-		return describeOffset(offset, pairs)
-	}
-	plain := where(pairs, func(pair CountPair) bool { return !pair.system })
-	prompted := where(pairs, func(pair CountPair) bool { return pair.system })
-	plainOffset, plainConstant := constantOffset(plain)
-	promptedOffset, promptedConstant := constantOffset(prompted)
-	switch {
-	case plainConstant && promptedConstant && promptedOffset == 0:
-		return "without a system message, " + describeOffset(plainOffset, plain)
-	case plainConstant && promptedConstant && plainOffset == 0:
-		return "with a system message, " + describeOffset(promptedOffset, prompted)
-	case plainConstant && promptedConstant:
-		return fmt.Sprintf("%s; %+d with a system message", describeOffset(plainOffset, plain), promptedOffset)
-	}
-	if rate, proportional := proportionalExcess(pairs); proportional {
-		direction := "high"
-		if rate < 0 {
-			direction = "low"
-		}
-		return fmt.Sprintf("counts are %d%% %s (%s)", abs(rate), direction, describeTotal(pairs))
-	}
-	if offset, constant := constantOffset(differing); constant {
-		return fmt.Sprintf("on %d of %d replies, %s", len(differing), len(pairs), describeOffset(offset, differing))
-	}
-	return fmt.Sprintf("%d of %d counts differ, by no fixed amount or rate (%s)", len(differing), len(pairs), describeTotal(pairs))
-}
-
-func constantOffset(pairs []CountPair) (int, bool) {
-	offset, count := commonest(each(pairs, CountPair.excess))
-	return offset, count == len(pairs) && count > 0
-}
-
-func totals(pairs []CountPair) (expected, excess int) {
-	for _, pair := range pairs {
-		expected, excess = expected+pair.Expected, excess+pair.excess()
-	}
-	return expected, excess
-}
-
-func describeTotal(pairs []CountPair) string {
-	expected, excess := totals(pairs)
-	return fmt.Sprintf("%+d tokens on %d", excess, expected)
-}
-
-func describeOffset(offset int, pairs []CountPair) string {
-	expected, excess := totals(pairs)
-	verb := "were"
-	if abs(offset) == 1 {
-		verb = "was"
-	}
-	if offset < 0 {
-		return fmt.Sprintf("%s that %s sent %[2]s not counted (-%s): dropped text or another chat template",
-			plural(-offset, "input token"), verb, percent(share(-excess, expected)))
-	}
-	// Counts alone cannot tell the two apart.
-	return fmt.Sprintf("%s that %s not sent (+%s): a hidden prompt or padding",
-		plural(offset, "input token"), verb, percent(share(excess, expected)))
-}
-
-// proportionalExcess finds the percentage that explains every count under some
-// way of rounding. Small counts fit several, so round figures are tried first.
-func proportionalExcess(pairs []CountPair) (int, bool) {
-	expected, excess := totals(pairs)
-	const leeway = 8
-	// An overhead that was itself read from a padded reply is too high by an unknown shift.
-	for shift := 0; shift < min(pairs[0].Expected, 100); shift++ {
-		mean := int(100 * share(excess+shift*len(pairs), expected-shift*len(pairs)))
-		for _, step := range []int{5, 1} {
-			for rate := (mean - leeway) / step * step; rate <= mean+leeway; rate += step {
-				for _, round := range []func(float64) float64{math.Round, math.Ceil, math.Floor} {
-					if rate != 0 && !slices.ContainsFunc(pairs, func(pair CountPair) bool {
-						return int(round(float64((pair.Expected-shift)*(100+rate))/100)) != pair.Reported
-					}) {
-						return rate, true
-					}
-				}
-			}
-		}
-	}
-	return 0, false
 }

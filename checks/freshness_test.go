@@ -17,7 +17,7 @@ func TestAOneTokenAnswerUnderTwoCapsIsNoReplay(t *testing.T) {
 		}
 	}
 	replay := func(finish probes.Finish) string {
-		return NewEvidence(Input{Script: script, Observations: []probes.Observation{
+		return Read(Input{Script: script, Observations: []probes.Observation{
 			reply(script.Prompt(0), 1, probes.FinishLength), reply(script.Variant(probes.Buffered), 12, finish),
 		}}).replay
 	}

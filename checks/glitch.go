@@ -3,27 +3,27 @@ package checks
 import (
 	"fmt"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/stats"
 	"driftgate/probes"
 )
 
-var glitchesChanged = Rule{
-	ID: "glitches-changed", Verdict: DriftConfirmed, Default: Reject,
+var glitchesChanged = finding.Rule{
+	ID: "glitches-changed", Verdict: finding.DriftConfirmed, Default: finding.Reject,
 	Summary: "The model fails on other glitch strings",
 	Reason:  "Which rare strings a model cannot repeat follows from its weights. Many of them changed, on every try.",
 	Remedy:  reapprove,
 }
 
-// fewestGlitches is the smallest set of steady strings that is worth comparing.
-const fewestGlitches = 12
-
-func repeated(o probes.Observation) bool { return o.Score != nil && *o.Score == 1 }
-
 // enrolGlitches keeps the strings that the model always repeats, or never does.
-func (e *Evidence) enrolGlitches(earlier map[probes.ID]bool) map[probes.ID]bool {
+func enrolGlitches(w *window.Index, earlier map[probes.ID]bool) map[probes.ID]bool {
 	steady := map[probes.ID]bool{}
 	for _, id := range probes.GlitchIDs() {
-		replies := e.repliesTo(id)
-		outcome, count := commonest(each(replies, repeated))
+		replies := w.RepliesTo(id)
+		outcome, count := list.Commonest(list.Each(replies, window.FullMarks))
 		before, known := earlier[id]
 		if count == len(replies) && count > 1 && (earlier == nil || known && before == outcome) {
 			steady[id] = outcome
@@ -33,56 +33,56 @@ func (e *Evidence) enrolGlitches(earlier map[probes.ID]bool) map[probes.ID]bool 
 }
 
 // judgeGlitches compares which strings fail, since two models can fail equally many.
-func (e *Evidence) judgeGlitches(result *Result) {
-	enrolled := e.Baseline.Repeats
-	if !e.FullSuite || len(enrolled) < fewestGlitches {
-		result.Signals = append(result.Signals, e.notInSuite(Glitch))
-		return
+func judgeGlitches(w *window.Index, b *baseline.Baseline, fullSuite bool) (result finding.Result) {
+	enrolled := b.Repeats
+	if !fullSuite || len(enrolled) < baseline.FewestGlitches {
+		return finding.Result{Signals: []finding.Signal{notInSuite(finding.Glitch, b, fullSuite)}}
 	}
 	var wants, flipped []probes.ID
 	measured := 0
 	for _, id := range probes.GlitchIDs() {
 		if expected, steady := enrolled[id]; steady {
-			wants = append(wants, e.need(1, id)...)
-			replies := e.repliesTo(id)
+			wants = append(wants, w.Need(1, id)...)
+			replies := w.RepliesTo(id)
 			measured += min(len(replies), 1)
-			if len(replies) > 0 && len(where(replies, func(o probes.Observation) bool { return repeated(o) == expected })) == 0 {
+			if len(replies) > 0 && len(list.Where(replies, func(o probes.Observation) bool { return window.FullMarks(o) == expected })) == 0 {
 				flipped = append(flipped, id)
 			}
 		}
 	}
 	// Noise moves the few strings that a model only just manages.
-	moved := share(len(flipped), len(enrolled)) > 0.2
+	moved := stats.Share(len(flipped), len(enrolled)) > 0.2
 	if moved {
-		wants = append(wants, e.need(enrolmentRepeats, flipped...)...)
+		wants = append(wants, w.Need(enrolmentRepeats, flipped...)...)
 	}
-	signal := Signal{
-		Channel: Glitch, Movement: Same, Expected: "the same strings fail",
+	signal := finding.Signal{
+		Channel: finding.Glitch, Movement: finding.Same, Expected: "the same strings fail",
 		Observed: fmt.Sprintf("%d of %d strings changed", len(flipped), len(enrolled)),
 	}
 	switch {
 	case len(wants) > 0:
-		signal.Movement = Unmeasured
+		signal.Movement = finding.Unmeasured
 	case moved:
-		signal.Movement = Moved
-		result.Findings = append(result.Findings, Finding{
+		signal.Movement = finding.Moved
+		result.Findings = append(result.Findings, finding.Finding{
 			Rule: glitchesChanged.ID, Expected: signal.Expected, Observed: "other strings fail",
 			Message: fmt.Sprintf("%d of %d glitch strings went from repeated to failed or back", len(flipped), len(enrolled)),
 		})
-	case measured < fewestGlitches:
-		signal.Movement = Unmeasured
-		result.Findings = append(result.Findings, Finding{Rule: behaviourUnmeasured.ID, Subject: string(Glitch), Message: "most glitch probes got no reply"})
+	case measured < baseline.FewestGlitches:
+		signal.Movement = finding.Unmeasured
+		result.Findings = append(result.Findings, finding.Finding{Rule: behaviourUnmeasured.ID, Subject: string(finding.Glitch), Message: "most glitch probes got no reply"})
 	}
-	result.Wants, result.Signals = append(result.Wants, wants...), append(result.Signals, signal)
+	result.Wants, result.Signals = wants, []finding.Signal{signal}
+	return result
 }
 
 // notInSuite says why a channel of the full suite was skipped.
-func (e *Evidence) notInSuite(channel Channel) Signal {
+func notInSuite(channel finding.Channel, b *baseline.Baseline, fullSuite bool) finding.Signal {
 	reason := "not usable at approval"
-	if !e.FullSuite {
+	if !fullSuite {
 		reason = "needs --suite full"
-	} else if e.Baseline.CachesPrompts == nil {
+	} else if b.CachesPrompts == nil {
 		reason = "approved without --suite full"
 	}
-	return Signal{Channel: channel, Movement: Skipped, Detail: reason}
+	return finding.Signal{Channel: channel, Movement: finding.Skipped, Detail: reason}
 }

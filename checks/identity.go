@@ -4,18 +4,23 @@ import (
 	"fmt"
 	"slices"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/words"
 	"driftgate/probes"
 )
 
 var (
-	labelMismatch = Rule{
-		ID: "label-mismatch", Default: Reject,
+	labelMismatch = finding.Rule{
+		ID: "label-mismatch", Default: finding.Reject,
 		Summary: "Replies name another model",
 		Reason:  "A gateway that does not know a model may answer with its default one. A label can count against an endpoint, never for it.",
 		Remedy:  "Check the model's name. If the label is your gateway's name for the same model, accept it with --accept-label.",
 	}
-	labelChanged = Rule{
-		ID: "label-changed", Default: Warn,
+	labelChanged = finding.Rule{
+		ID: "label-changed", Default: finding.Warn,
 		Summary: "Replies spell the model differently than at approval",
 		Reason:  "The label still fits the declared model, but an alias may have moved to another snapshot.",
 		Remedy:  "None is needed if behaviour is stable. `driftgate approve --add` records the new label.",
@@ -28,62 +33,79 @@ type Claimed struct {
 	Fingerprints []string `json:"fingerprints,omitempty"`
 }
 
-// Claimed collects the endpoint's own words.
-func (e *Evidence) Claimed() Claimed {
+// claimedIn collects the endpoint's own words.
+func claimedIn(w *window.Index) Claimed {
 	return Claimed{
-		Labels:       set(each(e.replies, func(o probes.Observation) string { return o.Label })),
-		Fingerprints: set(each(e.replies, func(o probes.Observation) string { return o.Provenance.Fingerprint })),
+		Labels:       list.Set(list.Each(w.Replies, func(o probes.Observation) string { return o.Label })),
+		Fingerprints: list.Set(list.Each(w.Replies, func(o probes.Observation) string { return o.Provenance.Fingerprint })),
 	}
 }
 
-func identityCheck() Check {
-	rules := []Rule{labelMismatch, labelChanged}
-	return Check{Name: "identity", Question: "Do replies carry the declared model's name?", Rules: rules, Run: func(e *Evidence) Result {
-		result := Result{Wants: e.need(1, probes.CountID(probes.Hello))}
-		labels := e.Claimed().Labels
-		switch {
-		case len(labels) == 0 && len(result.Wants) == 0:
-			return skipped("replies carry no model name")
-		case e.anyLabelFits():
-			return skipped(deploymentsName + "; replies name " + listed(labels))
-		}
-		e.reproduce(&result, e.mislabelled())
-		approved := e.approvedLabels()
-		fresh := where(labels, func(label string) bool { return !slices.Contains(approved, label) && e.labelFits(label) })
-		if len(approved) > 0 && len(fresh) > 0 {
-			result.Findings = append(result.Findings, Finding{
-				Rule: labelChanged.ID, Expected: listed(approved), Observed: listed(fresh),
-				Message: fmt.Sprintf("replies name %s; at approval, %s", listed(fresh), listed(approved)),
-			})
-		}
-		result.conclude(rules, "", "replies name "+listed(labels))
-		return result
-	}}
+var identityCheck = Check{
+	Name: "identity", Question: "Do replies carry the declared model's name?",
+	Rules: []finding.Rule{labelMismatch, labelChanged},
+}
+
+func checkIdentity(w *window.Index, n naming) finding.Result {
+	result := finding.Result{Wants: w.Need(1, probes.CountID(probes.Hello))}
+	labels := n.labels
+	switch {
+	case len(labels) == 0 && len(result.Wants) == 0:
+		return finding.Skip("replies carry no model name")
+	case n.unknown:
+		return finding.Skip(deploymentsName + "; replies name " + words.Listed(labels))
+	}
+	w.Reproduce(&result, n.mislabelled(w))
+	approved := n.approved
+	fresh := list.Where(labels, func(label string) bool { return !slices.Contains(approved, label) && n.labelFits(label) })
+	if len(approved) > 0 && len(fresh) > 0 {
+		result.Findings = append(result.Findings, finding.Finding{
+			Rule: labelChanged.ID, Expected: words.Listed(approved), Observed: words.Listed(fresh),
+			Message: fmt.Sprintf("replies name %s; at approval, %s", words.Listed(fresh), words.Listed(approved)),
+		})
+	}
+	result.Conclude(identityCheck.Rules, "", "replies name "+words.Listed(labels))
+	return result
 }
 
 const deploymentsName = "a deployment's name need not be its model's"
 
-func (e *Evidence) anyLabelFits() bool {
-	return e.Deployment && e.Baseline == nil && len(e.AcceptedLabels) == 0
+// naming sets the labels that replies carry beside the names that they may carry.
+type naming struct {
+	model string
+	// accepted holds the operator's patterns, and approved the baseline's labels.
+	labels, accepted, approved []string
+	// unknown is set when nothing says which model a deployment serves.
+	unknown bool
 }
 
-func (e *Evidence) approvedLabels() []string {
-	if e.Baseline == nil {
-		return nil
+func readNaming(in Input, labels []string) naming {
+	n := naming{model: in.Model, labels: labels, accepted: in.AcceptedLabels}
+	n.unknown = in.Deployment && in.Baseline == nil && len(in.AcceptedLabels) == 0
+	if in.Baseline != nil {
+		n.approved = in.Baseline.Labels
 	}
-	return e.Baseline.Labels
+	return n
 }
 
-func (e *Evidence) labelFits(label string) bool {
-	return sameModel(e.Model, label) || matchesAny(e.AcceptedLabels, label) ||
-		slices.ContainsFunc(e.approvedLabels(), func(known string) bool { return sameModel(known, label) })
+func (n naming) labelFits(label string) bool {
+	return sameModel(n.model, label) || matchesAny(n.accepted, label) ||
+		slices.ContainsFunc(n.approved, func(known string) bool { return sameModel(known, label) })
 }
 
-func (e *Evidence) mislabelled() fault {
-	wrong := where(e.Claimed().Labels, func(label string) bool { return !e.labelFits(label) })
-	offenders := where(e.replies, func(o probes.Observation) bool { return slices.Contains(wrong, o.Label) })
-	return fault{offenders: offenders, needed: 2, Finding: Finding{
-		Rule: labelMismatch.ID, Expected: e.Model, Observed: listed(wrong),
-		Message: fmt.Sprintf("asked for %s; %d of %d replies name %s", e.Model, len(offenders), len(e.replies), listed(wrong)),
+func (n naming) mislabelled(w *window.Index) finding.Fault {
+	wrong := list.Where(n.labels, func(label string) bool { return !n.labelFits(label) })
+	offenders := list.Where(w.Replies, func(o probes.Observation) bool { return slices.Contains(wrong, o.Label) })
+	return finding.Fault{Offenders: offenders, Needed: 2, Finding: finding.Finding{
+		Rule: labelMismatch.ID, Expected: n.model, Observed: words.Listed(wrong),
+		Message: fmt.Sprintf("asked for %s; %d of %d replies name %s", n.model, len(offenders), len(w.Replies), words.Listed(wrong)),
 	}}
+}
+
+// mostValues bounds the labels and fingerprints that a baseline keeps.
+const mostValues = 32
+
+func enrolClaims(b *baseline.Baseline, claimed Claimed) {
+	b.Labels, b.Fingerprints = list.Set(b.Labels, claimed.Labels), list.Set(b.Fingerprints, claimed.Fingerprints)
+	b.Labels, b.Fingerprints = b.Labels[:min(len(b.Labels), mostValues)], b.Fingerprints[:min(len(b.Fingerprints), mostValues)]
 }

@@ -4,39 +4,63 @@ import (
 	"fmt"
 	"math"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/words"
+	"driftgate/checks/stats"
 	"driftgate/probes"
 )
 
+var (
+	cacheChanged = finding.Rule{
+		ID: "cache-changed", Verdict: finding.ConfigChange, Default: finding.Warn,
+		Summary: "Prompt caching changed",
+		Reason:  "A repeated prefix is billed differently than at approval. A protocol bridge that drops cache reads costs you the discount.",
+		Remedy:  "Ask the provider whether cache discounts still apply.",
+	}
+	speedChanged = finding.Rule{
+		ID: "speed-changed", Verdict: finding.InfraChange, Default: finding.Warn,
+		Summary: "Time to the first token changed a lot",
+		Reason:  "Other hardware, another region or load can do this. Speed says nothing about the model, so it never rejects by default.",
+		Remedy:  "None is needed, unless the new speed is a problem in itself.",
+	}
+)
+
 // firstTokenMS is the median latency of the count probes, which end with their first token.
-func (e *Evidence) firstTokenMS() float64 {
-	latencies := each(e.repliesTo(probes.CountIDs()...), func(o probes.Observation) float64 { return o.LatencyMS })
-	return math.Round(quantile(0.5, latencies))
+func firstTokenMS(w *window.Index) float64 {
+	latencies := list.Each(w.RepliesTo(probes.CountIDs()...), func(o probes.Observation) float64 { return o.LatencyMS })
+	return math.Round(stats.Quantile(0.5, latencies))
 }
 
-func (e *Evidence) compareSpeed(result *Result) {
+func compareSpeed(w *window.Index, b *baseline.Baseline) (result finding.Result) {
 	// Load alone doubles latency, and tens of milliseconds are the network's.
 	const ratio, leastMS = 3, 150
-	now, then := e.firstTokenMS(), e.Baseline.FirstTokenMS
-	signal := Signal{Channel: Speed, Movement: Same, Observed: fmt.Sprintf("%.0f ms", now), Expected: fmt.Sprintf("%.0f ms", then)}
+	// A median of fewer replies follows one slow connection.
+	const fewestTimed = 8
+	now, then := firstTokenMS(w), b.FirstTokenMS
+	signal := finding.Signal{Channel: finding.Speed, Movement: finding.Same, Observed: fmt.Sprintf("%.0f ms", now), Expected: fmt.Sprintf("%.0f ms", then)}
 	switch {
-	case e.Baseline.API == "":
-		signal = Signal{Channel: Speed, Movement: Skipped, Detail: "a template has no speed"}
-	case len(e.repliesTo(probes.CountIDs()...)) < firstLook:
-		signal.Movement = Unmeasured
+	case b.API == "":
+		signal = finding.Signal{Channel: finding.Speed, Movement: finding.Skipped, Detail: "a template has no speed"}
+	case len(w.RepliesTo(probes.CountIDs()...)) < fewestTimed:
+		signal.Movement = finding.Unmeasured
 	case max(now, then) > ratio*min(now, then) && math.Abs(now-then) > leastMS:
-		signal.Movement = Moved
-		result.Findings = append(result.Findings, Finding{
+		signal.Movement = finding.Moved
+		result.Findings = append(result.Findings, finding.Finding{
 			Rule: speedChanged.ID, Expected: signal.Expected, Observed: signal.Observed,
 			Message: fmt.Sprintf("the first token takes %s, against %s at approval", signal.Observed, signal.Expected),
 		})
 	}
-	result.Signals = append(result.Signals, signal)
+	result.Signals = []finding.Signal{signal}
+	return result
 }
 
 // cachedTokens is the largest part of the long prefix that was billed as cached.
-func (e *Evidence) cachedTokens() int {
+func cachedTokens(w *window.Index) int {
 	cached := 0
-	for _, o := range e.billedTo(probes.CacheID) {
+	for _, o := range w.BilledTo(probes.CacheID) {
 		// A few cached tokens are only the chat template's opening.
 		if o.Usage.Cached > o.Usage.Input/10 {
 			cached = max(cached, o.Usage.Cached)
@@ -45,25 +69,25 @@ func (e *Evidence) cachedTokens() int {
 	return cached
 }
 
-func (e *Evidence) compareCache(result *Result) {
-	enrolled := e.Baseline.CachesPrompts
-	if !e.FullSuite || enrolled == nil || !*enrolled {
-		result.Signals = append(result.Signals, e.notInSuite(Cache))
-		return
+func compareCache(w *window.Index, b *baseline.Baseline, fullSuite bool) (result finding.Result) {
+	enrolled := b.CachesPrompts
+	if !fullSuite || enrolled == nil || !*enrolled {
+		return finding.Result{Signals: []finding.Signal{notInSuite(finding.Cache, b, fullSuite)}}
 	}
-	cached, replies := e.cachedTokens(), len(e.repliesTo(probes.CacheID))
-	signal := Signal{Channel: Cache, Movement: Same, Expected: "cache hits", Observed: plural(cached, "cached token")}
+	cached, replies := cachedTokens(w), len(w.RepliesTo(probes.CacheID))
+	signal := finding.Signal{Channel: finding.Cache, Movement: finding.Same, Expected: "cache hits", Observed: words.Plural(cached, "cached token")}
 	if cached == 0 {
 		// One at a time, since a prefix can be read only after it has been written. Hits are never guaranteed.
-		if wants := e.need(min(replies+1, enrolmentRepeats), probes.CacheID); len(wants) > 0 {
-			signal.Movement, result.Wants = Unmeasured, append(result.Wants, wants...)
+		if wants := w.Need(min(replies+1, enrolmentRepeats), probes.CacheID); len(wants) > 0 {
+			signal.Movement, result.Wants = finding.Unmeasured, append(result.Wants, wants...)
 		} else {
-			signal.Movement = Moved
-			result.Findings = append(result.Findings, Finding{
+			signal.Movement = finding.Moved
+			result.Findings = append(result.Findings, finding.Finding{
 				Rule: cacheChanged.ID, Expected: signal.Expected, Observed: "no cache hits",
-				Message: fmt.Sprintf("no cache hit in %s to one long prefix; the baseline had hits", plural(replies, "reply")),
+				Message: fmt.Sprintf("no cache hit in %s to one long prefix; the baseline had hits", words.Plural(replies, "reply")),
 			})
 		}
 	}
-	result.Signals = append(result.Signals, signal)
+	result.Signals = []finding.Signal{signal}
+	return result
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"driftgate/checks/internal/list"
 )
 
 // modelName is a model's name without the parts that hosts add or leave out.
@@ -57,11 +59,11 @@ func parseModelName(name string) modelName {
 
 func isNumber(word string) bool { return word[0] <= '9' }
 
-func (n modelName) numbers() []string { return where(n.parts, isNumber) }
+func (n modelName) numbers() []string { return list.Where(n.parts, isNumber) }
 
 // words are sorted, because makers move them around the version: "claude-4-opus", "claude-opus-4".
 func (n modelName) words() []string {
-	return set(where(n.parts, func(word string) bool { return !isNumber(word) }))
+	return list.Set(list.Where(n.parts, func(word string) bool { return !isNumber(word) }))
 }
 
 // floatingAliases maps names that makers upgrade in place to the family that they stay within.

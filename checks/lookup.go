@@ -5,6 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/behaviour"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/words"
 	"driftgate/probes"
 	"driftgate/probes/reference"
 )
@@ -12,61 +18,64 @@ import (
 // LookupName is the name of the check that identifies an endpoint.
 const LookupName = "lookup"
 
-func lookupCheck() Check {
-	return Check{
-		Name: LookupName, Question: "Which known template and vocabulary does it measure as?",
-		Applies: func(e *Evidence) bool { return e.Identify },
-		Run: func(e *Evidence) Result {
-			_, wants := e.rankTemplates()
-			result := Result{Wants: append(e.need(1, comparableCounts()...), wants...), Urgent: true}
-			switch name := e.likeTemplate(); {
-			case name != "":
-				result.Summary = "it behaves like template " + name
-			case len(e.Templates) == 0:
-				result.Summary = "no templates were given, so only vocabularies are ranked"
-			default:
-				result.Summary = "none of these " + plural(len(e.Templates), "template") + " fits"
-			}
-			return result
-		},
+var lookupCheck = Check{
+	Name: LookupName, Question: "Which known template and vocabulary does it measure as?",
+}
+
+// ranking is the known templates, best first, and the probes that would settle their order.
+type ranking struct {
+	ranked []Candidate
+	wants  []probes.ID
+}
+
+func checkLookup(w *window.Index, templates ranking) finding.Result {
+	result := finding.Result{Wants: append(w.Need(1, comparableCounts()...), templates.wants...), Urgent: true}
+	switch name := templates.fitting(); {
+	case name != "":
+		result.Summary = "it behaves like template " + name
+	case len(templates.ranked) == 0:
+		result.Summary = "no templates were given, so only vocabularies are ranked"
+	default:
+		result.Summary = "none of these " + words.Plural(len(templates.ranked), "template") + " fits"
 	}
+	return result
 }
 
 // rankTemplates puts the templates that fit first. Templates share the public
 // prompts, so one set of replies serves them all.
-func (e *Evidence) rankTemplates() (ranked []Candidate, wants []probes.ID) {
-	if !e.Identify {
-		return nil, nil
-	}
-	for _, template := range e.Templates {
-		c := e.compare(template.Baseline)
-		candidate := Candidate{Kind: TemplateCandidate, Name: template.Name, Fits: c.fits(), Distance: c.MedianGap}
+func rankTemplates(w *window.Index, templates []baseline.Known, alpha float64) ranking {
+	var ranked []Candidate
+	var wants []probes.ID
+	for _, template := range templates {
+		c := compareBehaviour(w, template.Baseline, alpha)
+		candidate := Candidate{Kind: TemplateCandidate, Name: template.Name, Fits: c.Fits(), Distance: c.MedianGap}
 		candidate.Detail = fmt.Sprintf("median gap %.2g against its own %.2g; %d of %d replies outside its range",
-			c.MedianGap, c.signature.TypicalGap, c.Shifted.Tells, len(c.Replies))
+			c.MedianGap, c.Signature.TypicalGap, c.Shifted.Tells, len(c.Replies))
 		if len(c.Replies) == 0 {
-			candidate.Distance, candidate.Detail = disjointGap, "not comparable: "+errLacking(c.Mode).Error()
+			candidate.Distance, candidate.Detail = behaviour.DisjointGap, "not comparable: "+behaviour.ErrLacking(c.Mode).Error()
 		}
-		if c.Outcome == Undecided {
-			wants = append(wants, where(c.wants, func(id probes.ID) bool { return !slices.Contains(wants, id) })...)
+		if c.Outcome == behaviour.Undecided {
+			wants = append(wants, list.Where(c.Wants, func(id probes.ID) bool { return !slices.Contains(wants, id) })...)
 		}
 		ranked = append(ranked, candidate)
 	}
-	return bestFirst(ranked), wants
+	return ranking{bestFirst(ranked), wants}
 }
 
-func (e *Evidence) likeTemplate() string {
-	if ranked, _ := e.rankTemplates(); len(ranked) > 0 && ranked[0].Fits {
-		return ranked[0].Name
+// fitting names the template that the endpoint behaves like, if there is one.
+func (r ranking) fitting() string {
+	if len(r.ranked) > 0 && r.ranked[0].Fits {
+		return r.ranked[0].Name
 	}
 	return ""
 }
 
-func (e *Evidence) rankVocabularies() []Candidate {
-	deltas := deltasOf(e.inputCounts())
-	if !e.Identify || len(deltas) == 0 {
+func rankVocabularies(inputs map[string]int) []Candidate {
+	deltas := deltasOf(inputs)
+	if len(deltas) == 0 {
 		return nil
 	}
-	return bestFirst(each(reference.Families(), func(family reference.Expectation) Candidate {
+	return bestFirst(list.Each(reference.Families(), func(family reference.Expectation) Candidate {
 		distance := deltaDistance(deltas, family.Deltas)
 		return Candidate{
 			Kind: VocabularyCandidate, Name: family.Family, Fits: sameVocabulary(deltas, family.Deltas), Distance: float64(distance),
@@ -78,5 +87,5 @@ func (e *Evidence) rankVocabularies() []Candidate {
 func bestFirst(candidates []Candidate) []Candidate {
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Distance, b.Distance) })
 	fits := func(candidate Candidate) bool { return candidate.Fits }
-	return append(where(candidates, fits), slices.DeleteFunc(candidates, fits)...)
+	return append(list.Where(candidates, fits), slices.DeleteFunc(candidates, fits)...)
 }

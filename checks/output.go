@@ -6,24 +6,20 @@ import (
 	"math"
 	"slices"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/words"
+	"driftgate/checks/stats"
 	"driftgate/probes"
 )
 
-var outputPadded = Rule{
-	ID: "output-padded", Default: Reject,
+var outputPadded = finding.Rule{
+	ID: "output-padded", Default: finding.Reject,
 	Summary: "Output counts exceed the output",
 	Reason:  "Replies are billed more output tokens than the cap allows, or than the same text cost at approval. Reasoning and formatting tokens are allowed for.",
 	Remedy:  disputeBill,
-}
-
-// OutputBill is how a backend billed its output at approval.
-type OutputBill struct {
-	// Invisible is how many formatting tokens it bills beyond the cap.
-	Invisible int `json:"invisible,omitempty"`
-	// PerWord is the median and the 90th percentile of tokens per word, in lists of answers.
-	PerWord []float64 `json:"per_word,omitempty"`
-	// Texts holds the cost of the replies that the protocol probes got.
-	Texts map[probes.Hash]int `json:"texts,omitempty"`
 }
 
 // mostInvisible is the most formatting tokens that an endpoint gets without a baseline to vouch for them.
@@ -35,8 +31,8 @@ func visible(o probes.Observation) int { return o.Usage.Output - o.Usage.Reasoni
 func overCap(o probes.Observation) bool { return o.Text.Words > o.Sent.Cap }
 
 // outputBills returns the replies whose bill can be held against their cap.
-func (e *Evidence) outputBills() []probes.Observation {
-	return where(e.replies, func(o probes.Observation) bool { return billed(o) && o.Probe != probes.LearnID })
+func (b bills) outputBills() []probes.Observation {
+	return list.Where(b.Replies, func(o probes.Observation) bool { return window.Billed(o) && o.Probe != probes.LearnID })
 }
 
 func beyondCap(replies []probes.Observation) int {
@@ -47,47 +43,49 @@ func beyondCap(replies []probes.Observation) int {
 	return excess
 }
 
-func (e *Evidence) listBills() []probes.Observation {
-	return where(e.outputBills(), func(o probes.Observation) bool {
+func (b bills) listBills() []probes.Observation {
+	return list.Where(b.outputBills(), func(o probes.Observation) bool {
 		return o.Probe.Kind() == probes.Items && o.Finish == probes.FinishStop && o.Text.Words > 0
 	})
 }
 
-func perWord(o probes.Observation) float64 { return share(visible(o), o.Text.Words) }
+func perWord(o probes.Observation) float64 { return stats.Share(visible(o), o.Text.Words) }
 
-func (e *Evidence) enrolOutput(earlier OutputBill) OutputBill {
-	bill := OutputBill{Invisible: min(mostInvisible, max(earlier.Invisible, beyondCap(e.outputBills()))), Texts: map[probes.Hash]int{}}
-	if ratios := each(e.listBills(), perWord); len(ratios) > 0 {
-		bill.PerWord = []float64{rounded(quantile(0.5, ratios)), rounded(quantile(0.9, ratios))}
+func (b bills) enrolOutput(earlier baseline.OutputBill) baseline.OutputBill {
+	bill := baseline.OutputBill{Invisible: min(mostInvisible, max(earlier.Invisible, beyondCap(b.outputBills()))), Texts: map[probes.Hash]int{}}
+	if ratios := list.Each(b.listBills(), perWord); len(ratios) > 0 {
+		bill.PerWord = []float64{stats.Rounded(stats.Quantile(0.5, ratios)), stats.Rounded(stats.Quantile(0.9, ratios))}
 	}
 	maps.Copy(bill.Texts, earlier.Texts)
-	for _, o := range where(e.greedyReplies(), billed) {
+	for _, o := range list.Where(greedyReplies(b.Index, b.script), window.Billed) {
 		bill.Texts[o.Text.Hash] = max(bill.Texts[o.Text.Hash], visible(o))
 	}
 	return bill
 }
 
 // paddedOutput holds each reply against the most that it can honestly cost.
-func (e *Evidence) paddedOutput() fault {
+func (b bills) paddedOutput() finding.Fault {
 	// Padding by a percentage grows with the cap, while formatting tokens show in full at a cap of one.
-	bill := OutputBill{Invisible: min(mostInvisible, beyondCap(e.billedTo(probes.CountIDs()...)))}
-	if b := e.wireBaseline(); b != nil {
-		bill = b.Output
+	bill := baseline.OutputBill{Invisible: min(mostInvisible, beyondCap(b.BilledTo(probes.CountIDs()...)))}
+	if b.sameAPI != nil {
+		bill = b.sameAPI.Output
 	}
-	capHolds := len(where(e.outputBills(), overCap)) < 2
-	fixed := each(e.greedyReplies(), func(o probes.Observation) probes.ID { return o.Probe })
-	lists := e.listBills()
-	dearLists := len(bill.PerWord) == 2 && len(lists) >= 2*firstLook && e.behaviourMovement() == Same &&
-		quantile(0.25, each(lists, perWord)) > bill.PerWord[1]
+	capHolds := len(list.Where(b.outputBills(), overCap)) < 2
+	fixed := list.Each(greedyReplies(b.Index, b.script), func(o probes.Observation) probes.ID { return o.Probe })
+	// A quartile of fewer lists is too unsteady to hold against approval.
+	const fewestLists = 16
+	lists := b.listBills()
+	dearLists := len(bill.PerWord) == 2 && len(lists) >= fewestLists && b.sameBehaviour &&
+		stats.Quantile(0.25, list.Each(lists, perWord)) > bill.PerWord[1]
 
 	var offenders []probes.Observation
 	reported, honest := 0, 0
-	for _, o := range e.outputBills() {
+	for _, o := range b.outputBills() {
 		fair, allowance := math.MaxInt32, bill.Invisible
 		if capHolds && !overCap(o) {
 			fair = o.Sent.Cap
 		}
-		if e.Baseline == nil && o.Finish == probes.FinishStop {
+		if b.approved == nil && o.Finish == probes.FinishStop {
 			// A reply that ends by itself can have closing tokens that one cut at the cap lacks.
 			allowance = max(allowance, mostInvisible/2)
 		}
@@ -102,9 +100,9 @@ func (e *Evidence) paddedOutput() fault {
 			reported, honest = reported+visible(o), honest+fair
 		}
 	}
-	return fault{offenders: offenders, needed: 3, Finding: Finding{
+	return finding.Fault{Offenders: offenders, Needed: 3, Finding: finding.Finding{
 		Rule: outputPadded.ID, Expected: "output counts within the cap and the text", Observed: "padded output counts",
-		Message: fmt.Sprintf("%s billed %d output tokens for at most %d (+%d tokens, +%s)", plural(len(offenders), "reply"),
-			reported, honest, reported-honest, percent(share(reported-honest, honest))),
+		Message: fmt.Sprintf("%s billed %d output tokens for at most %d (+%d tokens, +%s)", words.Plural(len(offenders), "reply"),
+			reported, honest, reported-honest, words.Percent(stats.Share(reported-honest, honest))),
 	}}
 }

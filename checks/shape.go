@@ -6,18 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/words"
 	"driftgate/probes"
 )
 
 var (
-	requiredRemoved = wireRule("field-required-removed", Reject, "Replies lost a field that clients need",
+	requiredRemoved = wireRule("field-required-removed", finding.Reject, "Replies lost a field that clients need",
 		"A field that the API requires was there at approval and is gone.")
-	fieldRetyped = wireRule("field-retyped", Reject, "A reply field changed its type",
+	fieldRetyped = wireRule("field-retyped", finding.Reject, "A reply field changed its type",
 		"Typed clients fail to parse a reply whose field has another type.")
-	optionalRemoved = wireRule("field-removed", Warn, "Replies lost optional fields or headers",
+	optionalRemoved = wireRule("field-removed", finding.Warn, "Replies lost optional fields or headers",
 		"Something between you and the model rewrites replies. Clients that read those fields will miss them.")
-	fieldAdded = Rule{
-		ID: "field-added", Default: Warn,
+	fieldAdded = finding.Rule{
+		ID: "field-added", Default: finding.Warn,
 		Summary: "Replies have new fields or headers",
 		Reason:  "Providers add fields all the time, but so does a new hop in the path.",
 		Remedy:  "None is needed. `driftgate approve --add` records them, and --exclude-path ignores them.",
@@ -62,13 +67,12 @@ func parentPath(path string) string {
 	return path[:max(0, strings.LastIndex(path, "."))]
 }
 
-func (e *Evidence) shapes() []map[string]string {
-	shaped := where(e.replies, func(o probes.Observation) bool { return o.Shape != nil })
-	return each(shaped, func(o probes.Observation) map[string]string { return o.Shape })
+func shapesIn(w *window.Index) []map[string]string {
+	shaped := list.Where(w.Replies, func(o probes.Observation) bool { return o.Shape != nil })
+	return list.Each(shaped, func(o probes.Observation) map[string]string { return o.Shape })
 }
 
-// Shape sums up the structure of the window's replies, as a baseline would record it.
-func (e *Evidence) Shape() map[string]string { return mergeShapes(nil, e.shapes()) }
+func enrolShape(b *baseline.Baseline, w *window.Index) { b.Shape = mergeShapes(b.Shape, shapesIn(w)) }
 
 func mergeShapes(known map[string]string, shapes []map[string]string) map[string]string {
 	if known != nil {
@@ -84,7 +88,7 @@ func mergeShapes(known map[string]string, shapes []map[string]string) map[string
 				suffix = sometimes
 			}
 		}
-		switch types = where(set(types), func(kind string) bool { return kind != nullType }); len(types) {
+		switch types = list.Where(list.Set(types), func(kind string) bool { return kind != nullType }); len(types) {
 		case 0:
 			merged[path] = nullType + suffix
 		case 1:
@@ -97,46 +101,48 @@ func mergeShapes(known map[string]string, shapes []map[string]string) map[string
 }
 
 func pathsIn(shapes []map[string]string) []string {
-	return set(each(shapes, func(shape map[string]string) []string { return slices.Collect(maps.Keys(shape)) })...)
+	return list.Set(list.Each(shapes, func(shape map[string]string) []string { return slices.Collect(maps.Keys(shape)) })...)
 }
 
 // ShapeName is the name of the check that compares the structure of replies.
 const ShapeName = "shape"
 
-func shapeCheck() Check {
-	rules := []Rule{requiredRemoved, fieldRetyped, optionalRemoved, fieldAdded}
-	return Check{Name: ShapeName, Question: "Do replies have the fields and headers that they had?", Rules: rules, Run: func(e *Evidence) Result {
-		b := e.wireBaseline()
-		if b == nil {
-			return skipped("no lock entry for this API to compare with")
-		}
-		result := Result{Wants: e.need(1, probes.CountID(probes.Hello), probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))}
-		changes := map[string][]string{}
-		if shapes := e.shapes(); len(shapes) >= 2 {
-			// Only what every reply shows counts, which also reproduces it.
-			now := mergeShapes(nil, shapes)
-			for _, path := range where(pathsIn([]map[string]string{b.Shape, now}), e.Paths.selects) {
-				if rule, change := e.shapeChange(path, b.Shape, now); change != "" {
-					changes[rule.ID] = append(changes[rule.ID], change)
-				}
+var shapeCheck = Check{
+	Name: ShapeName, Question: "Do replies have the fields and headers that they had?",
+	Rules: []finding.Rule{requiredRemoved, fieldRetyped, optionalRemoved, fieldAdded},
+}
+
+// checkShape takes the baseline only if it was recorded through the same API.
+func checkShape(w *window.Index, b *baseline.Baseline, paths PathFilter) finding.Result {
+	if b == nil {
+		return finding.Skip("no lock entry for this API to compare with")
+	}
+	result := finding.Result{Wants: w.Need(1, probes.CountID(probes.Hello), probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))}
+	changes := map[string][]string{}
+	if shapes := shapesIn(w); len(shapes) >= 2 {
+		// Only what every reply shows counts, which also reproduces it.
+		now := mergeShapes(nil, shapes)
+		for _, path := range list.Where(pathsIn([]map[string]string{b.Shape, now}), paths.selects) {
+			if rule, change := shapeChange(b.API, path, b.Shape, now); change != "" {
+				changes[rule.ID] = append(changes[rule.ID], change)
 			}
 		}
-		verbs := map[string]string{requiredRemoved.ID: "removed", fieldRetyped.ID: "retyped", optionalRemoved.ID: "removed", fieldAdded.ID: "added"}
-		for _, rule := range rules {
-			if paths := changes[rule.ID]; len(paths) > 0 {
-				result.Findings = append(result.Findings, Finding{
-					Rule: rule.ID, Message: verbs[rule.ID] + ": " + listed(paths),
-					Expected: "the known fields", Observed: verbs[rule.ID] + ": " + strings.Join(paths, ", "),
-				})
-			}
+	}
+	verbs := map[string]string{requiredRemoved.ID: "removed", fieldRetyped.ID: "retyped", optionalRemoved.ID: "removed", fieldAdded.ID: "added"}
+	for _, rule := range shapeCheck.Rules {
+		if paths := changes[rule.ID]; len(paths) > 0 {
+			result.Findings = append(result.Findings, finding.Finding{
+				Rule: rule.ID, Message: verbs[rule.ID] + ": " + words.Listed(paths),
+				Expected: "the known fields", Observed: verbs[rule.ID] + ": " + strings.Join(paths, ", "),
+			})
 		}
-		result.conclude(rules, "", plural(len(b.Shape), "path")+" and header names as known")
-		return result
-	}}
+	}
+	result.Conclude(shapeCheck.Rules, "", words.Plural(len(b.Shape), "path")+" and header names as known")
+	return result
 }
 
 // shapeChange describes what happened to one path. Below an added or removed object, it reports only required fields.
-func (e *Evidence) shapeChange(path string, then, now map[string]string) (Rule, string) {
+func shapeChange(api probes.API, path string, then, now map[string]string) (finding.Rule, string) {
 	before, after := then[path], now[path]
 	parent := parentPath(path)
 	within := func(shape map[string]string) bool { return parent == "" || shape[parent] == "object" }
@@ -150,7 +156,7 @@ func (e *Evidence) shapeChange(path string, then, now map[string]string) (Rule, 
 	case before == "" && within(then):
 		return fieldAdded, path
 	case after == "" && !strings.HasSuffix(before, sometimes) && !inEmptyArray:
-		if e.API.Requires(path) {
+		if api.Requires(path) {
 			return requiredRemoved, path
 		}
 		if within(now) {
@@ -159,5 +165,5 @@ func (e *Evidence) shapeChange(path string, then, now map[string]string) (Rule, 
 	case typed(before) && typed(after) && strings.TrimSuffix(before, sometimes) != after:
 		return fieldRetyped, fmt.Sprintf("%s (%s to %s)", path, strings.TrimSuffix(before, sometimes), after)
 	}
-	return Rule{}, ""
+	return finding.Rule{}, ""
 }

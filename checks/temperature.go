@@ -3,6 +3,9 @@ package checks
 import (
 	"fmt"
 
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
 	"driftgate/probes"
 )
 
@@ -12,55 +15,56 @@ const greedyRepeats = 6
 func textOf(o probes.Observation) probes.Hash { return o.Text.Hash }
 
 // greedyReplies returns the replies to the one greedy request that is sent both buffered and streamed.
-func (e *Evidence) greedyReplies() []probes.Observation {
-	return where(e.repliesTo(e.Script.Variant(probes.Buffered), e.Script.Variant(probes.Streamed)), func(o probes.Observation) bool {
+func greedyReplies(w *window.Index, script probes.Script) []probes.Observation {
+	return list.Where(w.RepliesTo(script.Variant(probes.Buffered), script.Variant(probes.Streamed)), func(o probes.Observation) bool {
 		return o.Sent.Greedy && !o.Sent.Reasoning
 	})
 }
 
-// offPeak returns the greedy replies that did not take the best token. A repetition
-// penalty does that too, so it proves nothing until replies also vary.
-func (e *Evidence) offPeak() []probes.Observation {
-	return where(e.replies, func(o probes.Observation) bool { return o.Sent.Greedy && o.Shortfall > 0.1 })
+// temperature is what a window shows of whether greedy requests are sampled.
+type temperature struct {
+	replies []probes.Observation
+	// texts counts the different texts among the replies.
+	texts int
+	// offPeak is set when greedy replies did not take the best token. A repetition
+	// penalty does that too, so it proves nothing until replies also vary.
+	offPeak bool
+	// suspected needs replies that vary, and a second sign where a baseline can give one.
+	suspected bool
+	// scattered is set when repeats of one greedy prompt nearly all differ. Noise gives two or three forks.
+	scattered bool
+	// wants would settle a suspicion.
+	wants []probes.ID
 }
 
-// suspectsTemperature needs replies that vary, and a second sign where a baseline can give one.
-func (e *Evidence) suspectsTemperature() bool {
-	secondSign := e.Baseline == nil || len(e.offPeak()) >= 2 || e.Script.Mode != probes.Logprobs && e.behaviour.alarmed()
-	return secondSign && len(set(each(e.greedyReplies(), textOf))) > 1
-}
-
-// scattered reports whether repeats of one greedy prompt nearly all differ. Noise gives two or three forks.
-func (e *Evidence) scattered() bool {
-	return len(set(each(e.greedyReplies(), textOf))) >= greedyRepeats-1
-}
-
-// doubtsTemperature reports whether greedy answers moved and a lost temperature is still to be ruled out.
-func (e *Evidence) doubtsTemperature() bool {
-	return e.Script.Mode == probes.Greedy && len(e.temperatureWants()) > 0
-}
-
-func (e *Evidence) temperatureWants() []probes.ID {
-	if !e.suspectsTemperature() {
-		return nil
+// readTemperature is told whether there is a baseline, and whether behaviour has raised an alarm against it.
+func readTemperature(w *window.Index, script probes.Script, approved, alarmed bool) temperature {
+	// leastShortfall is beyond the rounding of logprobs. offPeakPrompts give sampling room to miss the best token twice.
+	const leastShortfall, offPeakPrompts = 0.1, 16
+	t := temperature{replies: greedyReplies(w, script)}
+	t.texts = len(list.Set(list.Each(t.replies, textOf)))
+	t.offPeak = len(list.Where(w.Replies, func(o probes.Observation) bool { return o.Sent.Greedy && o.Shortfall > leastShortfall })) >= 2
+	t.scattered = t.texts >= greedyRepeats-1
+	t.suspected = t.texts > 1 && (!approved || t.offPeak || script.Mode != probes.Logprobs && alarmed)
+	if !t.suspected {
+		return t
 	}
-	wants := e.need(greedyRepeats-1, e.Script.Variant(probes.Buffered))
-	if e.Baseline == nil && e.Script.Mode == probes.Logprobs && e.scattered() {
-		for index := range 2 * firstLook {
-			wants = append(wants, e.need(1, e.Script.Prompt(index))...)
+	t.wants = w.Need(greedyRepeats-1, script.Variant(probes.Buffered))
+	if !approved && script.Mode == probes.Logprobs && t.scattered {
+		for index := range offPeakPrompts {
+			t.wants = append(t.wants, w.Need(1, script.Prompt(index))...)
 		}
 	}
-	return wants
+	return t
 }
 
-func (e *Evidence) lostTemperature() wireFault {
-	replies := e.greedyReplies()
-	f := wireFault{tolerable: len(e.offPeak()) < 2, fault: fault{needed: 1, Finding: Finding{
+func (t temperature) lost() wireFault {
+	f := wireFault{tolerable: !t.offPeak, Fault: finding.Fault{Needed: 1, Finding: finding.Finding{
 		Rule: temperatureIgnored.ID, Expected: "greedy replies", Observed: "sampled replies",
-		Message: fmt.Sprintf("one prompt at temperature 0 got %d different replies in %d", len(set(each(replies, textOf))), len(replies)),
+		Message: fmt.Sprintf("one prompt at temperature 0 got %d different replies in %d", t.texts, len(t.replies)),
 	}}}
-	if e.suspectsTemperature() && e.scattered() {
-		f.offenders = replies
+	if t.suspected && t.scattered {
+		f.Offenders = t.replies
 	}
 	return f
 }

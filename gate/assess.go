@@ -9,7 +9,7 @@ import (
 
 // assessment is what the checks and the policy make of a window so far.
 type assessment struct {
-	evidence *checks.Evidence
+	evidence *checks.Reading
 	results  []judged
 	rejected bool
 }
@@ -37,9 +37,9 @@ func (w *window) assess() assessment {
 }
 
 func (w *window) runChecks(input checks.Input) assessment {
-	a := assessment{evidence: checks.NewEvidence(input)}
+	a := assessment{evidence: checks.Read(input)}
 	for _, check := range checks.All() {
-		if w.only != "" && check.Name != w.only || check.Applies != nil && !check.Applies(a.evidence) {
+		if w.only != "" && check.Name != w.only || check.Applies != nil && !check.Applies(input) {
 			continue
 		}
 		a.add(w.judge(check.Name, check.Run(a.evidence)))

@@ -20,7 +20,7 @@ func (w *window) approve(ctx context.Context, seed string) (TargetReport, *Entry
 		modes = []probes.Kind{w.input.Baseline.Signature.Mode}
 	} else {
 		w.collect(ctx, "counting tokens", probes.CountIDs())
-		w.input.Script.Seed, w.input.Script.System = seed, checks.NewEvidence(w.input).SystemSavesTokens()
+		w.input.Script.Seed, w.input.Script.System = seed, checks.Read(w.input).SystemSavesTokens()
 	}
 	var baseline *checks.Baseline
 	var unusable []checks.Usability
@@ -56,12 +56,12 @@ func (w *window) enrol(ctx context.Context) (*checks.Baseline, error) {
 		return nil, nil
 	}
 	if w.input.Baseline == nil {
-		w.collect(ctx, "pilot", checks.NewEvidence(w.input).EnrolmentPlan().Pilot)
-		if err := checks.NewEvidence(w.input).TryPilot(); err != nil && w.info.Outage == nil {
+		w.collect(ctx, "pilot", checks.Read(w.input).EnrolmentPlan().Pilot)
+		if err := checks.Read(w.input).TryPilot(); err != nil && w.info.Outage == nil {
 			return nil, err
 		}
 	}
-	plan := checks.NewEvidence(w.input).EnrolmentPlan()
+	plan := checks.Read(w.input).EnrolmentPlan()
 	for _, pass := range plan.Passes {
 		w.collect(ctx, "enrolling", pass)
 	}
@@ -73,7 +73,7 @@ func (w *window) enrol(ctx context.Context) (*checks.Baseline, error) {
 	if stopped() {
 		return nil, nil
 	}
-	return checks.NewEvidence(w.input).Enrol()
+	return checks.Read(w.input).Enrol()
 }
 
 // approvalReport adds the enrolment to the checks, since the checks can all pass and leave nothing to pin.

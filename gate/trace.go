@@ -48,7 +48,7 @@ func compareShapesWithUpstream(windows []*window, reports []TargetReport) {
 		if w == nil || upstream == nil || upstream.input.API != w.input.API {
 			continue
 		}
-		if shape := checks.NewEvidence(upstream.input).Shape(); len(shape) > 0 {
+		if shape := checks.Read(upstream.input).Shape(); len(shape) > 0 {
 			baseline := *w.input.Baseline
 			baseline.Shape, w.input.Baseline = shape, &baseline
 			reports[i] = w.report(w.assess())

@@ -1,0 +1,44 @@
+// Package stats holds e-processes and intervals. It knows nothing of endpoints.
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Quantile is zero for no values.
+func Quantile(p float64, values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
+}
+
+// Share is zero for nothing out of nothing.
+func Share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// Rounded keeps the four decimals that files store.
+func Rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }
+
+// Interval is an estimated share with its 95% bounds.
+type Interval struct {
+	Estimate float64 `json:"estimate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+}
+
+// UpperBound is the one-sided Clopper-Pearson bound on a rate.
+func UpperBound(hits, trials int, confidence float64) float64 {
+	if hits >= trials {
+		return 1
+	}
+	return mathext.InvRegIncBeta(float64(hits+1), float64(trials-hits), confidence)
+}
+
+// LowerBound is the counterpart of [UpperBound].
+func LowerBound(hits, trials int, confidence float64) float64 {
+	return 1 - UpperBound(trials-hits, trials, confidence)
+}
