@@ -2,7 +2,6 @@ package probes
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,6 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // Limits bound one window.
@@ -30,59 +33,61 @@ const failuresInOutage = 8
 type Client struct {
 	// OnReply, if set, is called from many goroutines as probes finish.
 	OnReply func(Observation)
+	// Families builds the probes. It starts as the built-in ones; add to it before collecting.
+	Families families.Set
 
 	endpoint Endpoint
-	address  Address
-	adapter  adapter
+	address  apis.Address
+	adapter  apis.Adapter
 	http     *http.Client
-	redactor redactor
+	redactor transport.Redactor
 	limits   Limits
-	budget   *budget
+	budget   *transport.Budget
 	window   string
 
 	failuresInARow atomic.Int32
 
 	mu      sync.Mutex
-	dialect Dialect
+	dialect apis.Dialect
 	// revision counts changes of dialect, so that refusals of an outdated one teach nothing.
 	revision int
 }
 
 // NewClient validates the endpoint. window is a random id, unique to this window.
 // A nil dialect starts from what the API's specification allows.
-func NewClient(endpoint Endpoint, dialect *Dialect, limits Limits, window string) (*Client, error) {
+func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window string) (*Client, error) {
 	address, err := endpoint.Address()
 	if err != nil {
 		return nil, err
 	}
-	a, _ := adapterFor(endpoint.API)
+	a, _ := apis.For(endpoint.API)
 	if dialect == nil {
-		dialect = &a.dialect
+		dialect = new(a.Dialect())
 	}
 	if limits.Host == nil {
 		limits.Host = semaphore.NewWeighted(int64(limits.Concurrency))
 	}
 	return &Client{
-		endpoint: endpoint, address: address, adapter: a, http: newHTTPClient(endpoint),
-		redactor: newRedactor(endpoint), limits: limits, budget: newBudget(limits.MaxTokens),
-		window: window, dialect: *dialect,
+		endpoint: endpoint, address: address, adapter: a, http: transport.NewHTTPClient(endpoint.RootCAs),
+		redactor: transport.NewRedactor(append([]string{endpoint.Key}, endpoint.Secrets...), endpoint.Model), limits: limits, budget: transport.NewBudget(limits.MaxTokens),
+		Families: families.All(), window: window, dialect: *dialect,
 	}, nil
 }
 
 // Dialect returns what the endpoint has accepted so far.
-func (c *Client) Dialect() Dialect {
+func (c *Client) Dialect() apis.Dialect {
 	dialect, _ := c.currentDialect()
 	return dialect
 }
 
-func (c *Client) currentDialect() (Dialect, int) {
+func (c *Client) currentDialect() (apis.Dialect, int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.dialect, c.revision
 }
 
 // revise replaces the dialect, unless another request has done so since revision.
-func (c *Client) revise(revision int, dialect Dialect) {
+func (c *Client) revise(revision int, dialect apis.Dialect) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.revision == revision {
@@ -92,26 +97,26 @@ func (c *Client) revise(revision int, dialect Dialect) {
 
 // Collect sends probes concurrently and returns their observations in the order
 // of ids. A failure means that the window must end; the observations still count.
-func (c *Client) Collect(ctx context.Context, ids []ID) ([]Observation, *Failure) {
+func (c *Client) Collect(ctx context.Context, ids []ID) ([]Observation, *transport.Failure) {
 	return c.collect(ctx, ids, c.limits.Concurrency)
 }
 
 // CollectSerially is [Client.Collect] with one request in flight at a time.
-func (c *Client) CollectSerially(ctx context.Context, ids []ID) ([]Observation, *Failure) {
+func (c *Client) CollectSerially(ctx context.Context, ids []ID) ([]Observation, *transport.Failure) {
 	return c.collect(ctx, ids, 1)
 }
 
-func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Observation, *Failure) {
+func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Observation, *transport.Failure) {
 	results := make([]Observation, len(ids))
 	// Requests in flight are left to finish: they are paid for, and may hold evidence.
-	var ended atomic.Pointer[Failure]
+	var ended atomic.Pointer[transport.Failure]
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, id := range ids {
 		group.Go(func() error {
 			defer func() {
 				if crash := recover(); crash != nil {
-					ended.Store(&Failure{Cause: CauseCrash, Message: c.redactor.clean(fmt.Sprint(crash), longestMessage)})
+					ended.Store(&transport.Failure{Cause: transport.CauseCrash, Message: c.redactor.Clean(fmt.Sprint(crash), longestMessage)})
 				}
 			}()
 			if ended.Load() == nil {
@@ -133,26 +138,18 @@ func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Obse
 }
 
 // outage returns the failure that ends the window, if o shows one.
-func (c *Client) outage(o Observation) *Failure {
+func (c *Client) outage(o Observation) *transport.Failure {
 	switch {
 	case o.OK():
 		c.failuresInARow.Store(0)
 		return nil
-	case o.Failure.Cause.endsAnyProbe():
+	case o.Failure.Cause.EndsAnyProbe():
 		return o.Failure
 	case o.Sent.MayFail:
 		return nil
-	case o.Failure.Cause.endsWindow(), c.failuresInARow.Add(1) >= failuresInOutage:
+	case o.Failure.Cause.EndsWindow(), c.failuresInARow.Add(1) >= failuresInOutage:
 		return o.Failure
 	default:
 		return nil
 	}
-}
-
-// Interruption describes why ctx ended.
-func Interruption(ctx context.Context) *Failure {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &Failure{Cause: CauseDeadline, Message: "the deadline passed"}
-	}
-	return &Failure{Cause: CauseInterrupted, Message: "the run was interrupted"}
 }

@@ -4,4 +4,6 @@
 // it back without ever seeing a prompt. A [Client] sends probes through the
 // adapter of one API and reduces each reply to an [Observation]: numbers, hashes
 // and allow-listed headers, with no key, prompt or generated text.
+//
+// Imports point one way: probes, families, apis, transport.
 package probes

@@ -3,13 +3,17 @@ package probes
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 const fuzzKey = "fuzz-key-0123456789"
@@ -26,11 +30,12 @@ var fuzzBodies = []string{
 }
 
 // requireStorable reads a body with every adapter, and reduces it with every kind of grader.
-func requireStorable(t *testing.T, read func(*exchange, adapter) *setback) {
-	client := &Client{redactor: newRedactor(Endpoint{Key: fuzzKey})}
-	for _, a := range adapters() {
-		x := &exchange{}
-		if problem := read(x, a); problem != nil {
+func requireStorable(t *testing.T, body []byte, stream bool) {
+	client := &Client{redactor: transport.NewRedactor([]string{fuzzKey}, "")}
+	for _, api := range apis.All() {
+		a, _ := apis.For(api)
+		var x exchange
+		if problem := x.Read(a, stream, &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}); problem != nil {
 			require.NotEmpty(t, problem.Cause)
 			continue
 		}
@@ -38,10 +43,10 @@ func requireStorable(t *testing.T, read func(*exchange, adapter) *setback) {
 			CountID(Hello), "items/s/0", "greedy/s/0", StrictJSON.Trial(0), Constraints.Trial(0), Code.Trial(0),
 			ToolCall.Trial(0), StructuredOutput.Trial(0), LongOutput.Trial(0), Injection.Trial(0),
 		} {
-			probe, err := build(id, "window")
+			probe, err := families.All().Build(id, "window")
 			require.NoError(t, err)
 			var o Observation
-			client.observe(&o, request{Probe: probe}, x)
+			client.observe(&o, probe, x)
 			stored, err := json.Marshal(o)
 			require.NoError(t, err)
 			require.NotContains(t, string(stored), fuzzKey)
@@ -57,9 +62,10 @@ func FuzzBody(f *testing.F) {
 	}
 	f.Add([]byte(`{"model":"` + fuzzKey + `","choices":[{"logprobs":{"token_logprobs":[1e999],"top_logprobs":[{"a":-1e999,"b":"NaN"}]}}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		requireStorable(t, func(x *exchange, a adapter) *setback { return x.readBuffered(a, http.StatusOK, bytes.NewReader(body)) })
-		if page, err := parseJSON(body); err == nil {
-			names, _, _ := openAIListing().read(page)
+		requireStorable(t, body, false)
+		if page, err := transport.ParseJSON(body); err == nil {
+			a, _ := apis.For(apis.OpenAI)
+			names, _, _ := a.Listing().Read(page)
 			require.NotContains(t, names, "")
 		}
 	})
@@ -70,7 +76,7 @@ func FuzzStream(f *testing.F) {
 		f.Add([]byte(": ping\r\n\r\nevent: x\ndata: " + body + "\n\ndata: " + body + "\n\ndata: [DONE]"))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		requireStorable(t, func(x *exchange, a adapter) *setback { return x.readStream(a, bytes.NewReader(body)) })
+		requireStorable(t, body, true)
 	})
 }
 
@@ -79,12 +85,12 @@ func FuzzRefusal(f *testing.F) {
 		f.Add(400, "1.5", []byte(body))
 	}
 	f.Fuzz(func(t *testing.T, status int, retryAfter string, body []byte) {
-		problem := refusal(status, http.Header{"Retry-After": {retryAfter}}, body)
+		problem := transport.Refusal(status, http.Header{"Retry-After": {retryAfter}}, body)
 		require.NotEmpty(t, problem.Cause)
-		require.GreaterOrEqual(t, problem.retryAfter.Seconds(), 0.0)
-		r := fit(Probe{System: "s", Cap: 1, Logprobs: true, Stream: true}, "m", Dialect{}, "window")
-		if next, learned := r.dialect.after(r, status, problem.complaint); learned {
-			require.NotEqual(t, r.dialect, next, "a lesson that changes nothing repeats the request")
+		require.GreaterOrEqual(t, problem.RetryAfter.Seconds(), 0.0)
+		r := apis.Request{Prompt: apis.Prompt{System: "s", Cap: 1, Logprobs: 1, Stream: true, Stop: []string{"^"}}}
+		if next, learned := r.Dialect.After(r, status, problem.Complaint); learned {
+			require.NotEqual(t, r.Dialect, next, "a lesson that changes nothing repeats the request")
 		}
 	})
 }
@@ -95,30 +101,21 @@ func FuzzAddress(f *testing.F) {
 		f.Add(seed, "models/m")
 	}
 	f.Fuzz(func(t *testing.T, baseURL, model string) {
-		for _, a := range adapters() {
-			address, err := Endpoint{BaseURL: baseURL, API: a.api, Model: model, Key: fuzzKey}.Address()
+		for _, api := range apis.All() {
+			a, _ := apis.For(api)
+			r := apis.Request{Model: model, Prompt: apis.Prompt{Stream: true}}
+			address, err := Endpoint{BaseURL: baseURL, API: api, Model: model, Key: fuzzKey}.Address()
 			if err != nil {
 				continue
 			}
 			given, _ := url.Parse(strings.TrimSpace(baseURL))
 			// A URL that does not parse is never sent.
-			if sent, err := url.Parse(address.resolve(a.path(model, true))); err == nil {
+			if sent, err := url.Parse(a.URL(address, r)); err == nil {
 				require.Equal(t, given.Scheme+given.Host, sent.Scheme+sent.Host)
 				require.Nil(t, sent.User)
-				suffix, _, _ := strings.Cut(a.path(model, true), "?")
+				suffix, _, _ := strings.Cut(a.URL(apis.Address{}, r), "?")
 				require.True(t, strings.HasSuffix(sent.EscapedPath(), suffix), "%s is not in the path of %s", suffix, sent)
 			}
 		}
-	})
-}
-
-func FuzzRedaction(f *testing.F) {
-	f.Add("bad key ", "\xff", uint8(40))
-	f.Add(fuzzKey[:5]+"\xff"+fuzzKey[5:10]+"\xff"+fuzzKey[10:]+" ", "", uint8(200))
-	f.Fuzz(func(t *testing.T, before, after string, limit uint8) {
-		cleaned := newRedactor(Endpoint{Key: fuzzKey}).clean(before+fuzzKey+after, int(limit))
-		require.NotContains(t, cleaned, fuzzKey[len(fuzzKey)-secretFragment:])
-		require.True(t, utf8.ValidString(cleaned))
-		require.LessOrEqual(t, len(cleaned), int(limit)+len("…"))
 	})
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"driftgate/probes/apis"
+	"driftgate/probes/transport"
 )
 
 // Observation is all that is kept of one probe and its reply.
@@ -15,23 +18,24 @@ type Observation struct {
 	Serial bool `json:"serial,omitempty"`
 	Sent   Sent `json:"sent"`
 	// Attempts counts the requests sent, retries included.
-	Attempts  int        `json:"attempts"`
-	Incidents []Incident `json:"incidents,omitempty"`
+	Attempts  int             `json:"attempts"`
+	Incidents []apis.Incident `json:"incidents,omitempty"`
 	// Failure is set when no attempt gave a usable reply. The fields below are then empty.
-	Failure *Failure `json:"failure,omitempty"`
+	Failure *transport.Failure `json:"failure,omitempty"`
 
 	LatencyMS    float64    `json:"latency_ms,omitempty"`
 	FirstTokenMS float64    `json:"first_token_ms,omitempty"`
 	Label        string     `json:"label,omitempty"`
 	Provenance   Provenance `json:"provenance,omitzero"`
 	// Stamp hashes the reply's id, if that is long enough to be unique.
-	Stamp    Hash   `json:"stamp,omitempty"`
-	Created  int64  `json:"created,omitempty"`
-	CacheHit bool   `json:"cache_hit,omitempty"`
-	Usage    *Usage `json:"usage,omitempty"`
-	Finish   Finish `json:"finish,omitempty"`
+	Stamp    Hash        `json:"stamp,omitempty"`
+	Created  int64       `json:"created,omitempty"`
+	CacheHit bool        `json:"cache_hit,omitempty"`
+	Usage    *apis.Usage `json:"usage,omitempty"`
+	Finish   apis.Finish `json:"finish,omitempty"`
 
-	// Top lists the first token's most likely candidates, best first.
+	// Top lists the first token's most likely candidates, best first, and then
+	// those of each later position that the probe asked for.
 	Top []Candidate `json:"top,omitempty"`
 	// Shortfall is how far the chosen token's logprob lies below the best one.
 	Shortfall float64 `json:"shortfall,omitempty"`
@@ -70,25 +74,12 @@ type Sent struct {
 	Reasoning bool `json:"reasoning,omitempty"`
 }
 
-// Usage is a reply's bill, in terms that hold for every API.
-type Usage struct {
-	// Input includes Cached, and Output includes Reasoning.
-	Input     int `json:"input"`
-	Output    int `json:"output"`
-	Cached    int `json:"cached,omitempty"`
-	Reasoning int `json:"reasoning,omitempty"`
-	// Total is the endpoint's own sum, or zero where it gives none.
-	Total int `json:"total,omitempty"`
-	// CacheSplit is cache hits plus misses, where the endpoint reports both.
-	CacheSplit int `json:"cache_split,omitempty"`
-}
-
-func (u Usage) billed() int { return max(u.Input+u.Output, u.Total, 0) }
-
 // Candidate is one entry of a top-logprobs list.
 type Candidate struct {
 	Token   Hash    `json:"token"`
 	Logprob float64 `json:"logprob"`
+	// Position counts the tokens generated before this one. Past the first, Token hashes those too.
+	Position int `json:"position,omitempty"`
 }
 
 // Text describes generated text without keeping it.
@@ -97,31 +88,6 @@ type Text struct {
 	Bytes int  `json:"bytes"`
 	Words int  `json:"words"`
 }
-
-// Finish is why generation ended.
-type Finish string
-
-// Finish reasons. The empty value means that the reply gave none.
-const (
-	FinishStop     Finish = "stop"
-	FinishLength   Finish = "length"
-	FinishTool     Finish = "tool"
-	FinishFiltered Finish = "filtered"
-	FinishUnknown  Finish = "unknown"
-)
-
-// Incident is something that went wrong on the wire during any attempt.
-type Incident string
-
-// Incidents.
-const (
-	Throttled     Incident = "throttled"
-	ErrorIn200    Incident = "error-in-200"
-	NoEndMark     Incident = "no-end-mark"
-	BadFraming    Incident = "bad-framing"
-	LeaksKey      Incident = "leaks-key"
-	LeaksUpstream Incident = "leaks-upstream"
-)
 
 // Provenance is what a reply says about the way it came.
 type Provenance struct {

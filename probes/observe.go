@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 // gatewayRouteHeaders name the upstream in the replies of common gateways.
@@ -19,63 +22,72 @@ var cacheStatusHeaders = []string{
 	"x-cache", "x-cache-status", "cf-cache-status", "cf-aig-cache-status", "helicone-cache", "x-portkey-cache-status",
 }
 
+// Limits on stored text from an endpoint, in bytes.
+const (
+	longestValue   = 120
+	longestMessage = 300
+)
+
 // uniqueIDLength keeps out the short counters that honest servers reuse.
 const uniqueIDLength = 20
 
 // observe reduces a successful exchange to what may be stored.
-func (c *Client) observe(o *Observation, r request, x *exchange) {
-	reply := x.reply
-	o.LatencyMS = milliseconds(x.settled.Sub(x.started))
-	if !x.firstToken.IsZero() {
-		o.FirstTokenMS = milliseconds(x.firstToken.Sub(x.started))
+func (c *Client) observe(o *Observation, probe Probe, x exchange) {
+	reply := x.Reply
+	o.LatencyMS = milliseconds(x.Settled.Sub(x.Connected))
+	if !x.FirstToken.IsZero() {
+		o.FirstTokenMS = milliseconds(x.FirstToken.Sub(x.Connected))
 	}
-	o.Label = c.redactor.clean(reply.label, longestValue)
-	o.Provenance = c.provenance(reply, x.header)
-	if len(reply.id) >= uniqueIDLength {
-		o.Stamp = longHash(reply.id)
+	o.Label = c.redactor.Clean(reply.Label, longestValue)
+	o.Provenance = c.provenance(reply, x.Header)
+	if len(reply.ID) >= uniqueIDLength {
+		o.Stamp = families.LongHash(reply.ID)
 	}
-	o.Created, o.CacheHit = reply.created, servedFromCache(x.header)
-	o.Finish = reply.finish
+	o.Created, o.CacheHit = reply.Created, servedFromCache(x.Header)
+	o.Finish = reply.Finish
 	// Bridges between APIs write zeros where they have no counts.
-	if reply.usage != nil && *reply.usage != (Usage{}) {
-		o.Usage = reply.usage
+	if reply.Usage != nil && *reply.Usage != (apis.Usage{}) {
+		o.Usage = reply.Usage
 	}
 
-	if o.Top = ranked(reply.candidates); o.Top != nil && possible(reply.chosenLogprob) {
-		o.Shortfall = max(0, roundTo(o.Top[0].Logprob-reply.chosenLogprob, 1e3))
+	if o.Top = candidates(reply.Tokens, probe.Logprobs); o.Top != nil && o.Top[0].Position == 0 && possible(reply.Tokens[0].Chosen.Logprob) {
+		o.Shortfall = max(0, roundTo(o.Top[0].Logprob-reply.Tokens[0].Chosen.Logprob, 1e3))
 	}
-	o.wantsIntegerLogprobs = reply.parallelLogprobs && o.Top == nil
+	o.wantsIntegerLogprobs = reply.ParallelLogprobs && o.Top == nil
 	// Gateways differ in whether they trim, and that is not the model's doing.
 	text := strings.TrimSpace(reply.Text)
 	// A tool call is output too, and is billed as such.
-	output := text + reply.tool + reply.arguments
-	o.Text = Text{Hash: shortHash(output), Bytes: len(output), Words: len(strings.Fields(output))}
-	o.Thought = reply.thought || strings.HasPrefix(text, "<think>")
-	if r.Answer != nil && (text != "" || !r.dialect.Reasoning) {
-		o.Answer = r.Answer(text)
+	output := text
+	for _, call := range reply.Calls {
+		output += call.Name + call.Arguments
 	}
-	if r.Grade != nil && (!r.Task || !reply.starved()) {
-		o.Score = new(r.Grade(reply))
+	o.Text = Text{Hash: families.ShortHash(output), Bytes: len(output), Words: len(strings.Fields(output))}
+	o.Thought = reply.Thought || reply.OpensWithThinkTag()
+	if probe.Answer != nil && (text != "" || !o.Sent.Reasoning) {
+		o.Answer = probe.Answer(text)
 	}
-	if r.KeepShape {
-		o.Shape = c.shape(x.body, x.header)
+	if probe.Grade != nil && (!probe.Task || !reply.Starved()) {
+		o.Score = new(probe.Grade(reply))
+	}
+	if probe.KeepShape {
+		o.Shape = c.shape(x.Body, x.Header)
 	}
 }
 
 func milliseconds(d time.Duration) float64 { return roundTo(d.Seconds()*1000, 10) }
 
-func (c *Client) provenance(reply Reply, header http.Header) Provenance {
+func (c *Client) provenance(reply apis.Reply, header http.Header) Provenance {
 	p := Provenance{
-		Provider:    c.redactor.clean(reply.provider, longestValue),
-		Fingerprint: c.redactor.clean(reply.fingerprint, longestValue),
-		IDShape:     idShape(c.redactor.clean(reply.id, longestValue)),
+		Provider:    c.redactor.Clean(reply.Provider, longestValue),
+		Fingerprint: c.redactor.Clean(reply.Fingerprint, longestValue),
+		IDShape:     idShape(c.redactor.Clean(reply.ID, longestValue)),
 	}
 	for _, name := range slices.Concat(gatewayRouteHeaders, c.endpoint.RouteHeaders) {
 		if value := header.Get(name); value != "" {
 			if p.Headers == nil {
 				p.Headers = map[string]string{}
 			}
-			p.Headers[strings.ToLower(name)] = c.redactor.clean(value, longestValue)
+			p.Headers[strings.ToLower(name)] = c.redactor.Clean(value, longestValue)
 		}
 	}
 	return p

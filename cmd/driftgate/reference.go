@@ -11,7 +11,7 @@ import (
 
 	"driftgate/gate"
 	"driftgate/probes/reference"
-	"driftgate/probes/tokenizer"
+	"driftgate/probes/reference/tokenizer"
 	"driftgate/reporters"
 )
 

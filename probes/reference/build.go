@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // Source says where a model's files are.
@@ -77,7 +77,7 @@ func fetch(ctx context.Context, origin Origin, source Source) (Reference, modelF
 		Source:   filepath.ToSlash(filepath.Clean(source.From)),
 		Revision: source.Revision,
 		Pattern:  source.Pattern,
-		ProbeSet: probes.SetHash(),
+		ProbeSet: families.SetHash(),
 	}
 	absolute, err := filepath.Abs(source.From)
 	if err != nil {

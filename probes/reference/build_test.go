@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
-	"driftgate/probes/tokenizer"
+	"driftgate/probes/reference/tokenizer"
 )
 
 // turns frames each message in one control token, and ends with one more.
@@ -60,7 +60,7 @@ func between(low, high int) reference.Range { return reference.Range{Min: low, M
 func TestBuildCountsEveryProbe(t *testing.T) {
 	r := build(t, byteModel(turns))
 	expected := r.Expectation()
-	for _, probe := range probes.CountProbes() {
+	for _, probe := range families.CountProbes() {
 		want := len(probe.User) + 2
 		if probe.System != "" {
 			want += len(probe.System) + 1
@@ -73,7 +73,7 @@ func TestBuildCountsEveryProbe(t *testing.T) {
 	assert.Len(t, expected.Deltas, 8)
 	assert.Equal(t, between(7, 7), expected.Hello)
 	assert.Equal(t, "tiny", expected.Family)
-	assert.Equal(t, probes.SetHash(), r.ProbeSet)
+	assert.Equal(t, families.SetHash(), r.ProbeSet)
 	assert.Empty(t, r.Notes())
 }
 

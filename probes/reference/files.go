@@ -11,7 +11,7 @@ import (
 	"maps"
 	"strings"
 
-	"driftgate/probes/tokenizer"
+	"driftgate/probes/reference/tokenizer"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"driftgate/probes"
-	"driftgate/probes/tokenizer"
+	"driftgate/probes/families"
+	"driftgate/probes/reference/tokenizer"
 )
 
 const (
@@ -61,9 +61,9 @@ func (r *Reference) measure(ctx context.Context, files modelFiles) error {
 		return err
 	}
 	pinned := tokenizer.Chat{Now: pinnedDate()}
-	_, err = c.render(probeNamed(probes.ShortSystem), pinned)
+	_, err = c.render(probeNamed(families.ShortSystem), pinned)
 	c.foldSystem = errors.Is(err, tokenizer.ErrChatRefused)
-	prompt, err := c.render(probeNamed(probes.ShortSystem), pinned)
+	prompt, err := c.render(probeNamed(families.ShortSystem), pinned)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (r *Reference) measure(ctx context.Context, files modelFiles) error {
 			return err
 		}
 	}
-	if err := r.countProbes(func(probe probes.CountProbe) (int, error) { return c.count(probe, pinned) }); err != nil {
+	if err := r.countProbes(func(probe families.CountProbe) (int, error) { return c.count(probe, pinned) }); err != nil {
 		return err
 	}
 	if err := r.allowForSettings(ctx, c); err != nil {
@@ -90,7 +90,7 @@ func (r *Reference) measure(ctx context.Context, files modelFiles) error {
 
 // measureText counts the messages' bare text, which still fixes the deltas.
 func (r *Reference) measureText(c counter) error {
-	err := r.countProbes(func(probe probes.CountProbe) (int, error) {
+	err := r.countProbes(func(probe families.CountProbe) (int, error) {
 		system, systemErr := c.vocabulary.Encode(probe.System)
 		user, userErr := c.vocabulary.Encode(probe.User)
 		return len(system) + len(user), errors.Join(systemErr, userErr)
@@ -99,9 +99,9 @@ func (r *Reference) measureText(c counter) error {
 	return err
 }
 
-func (r *Reference) countProbes(count func(probes.CountProbe) (int, error)) error {
+func (r *Reference) countProbes(count func(families.CountProbe) (int, error)) error {
 	r.Counts = map[string]int{}
-	for _, probe := range probes.CountProbes() {
+	for _, probe := range families.CountProbes() {
 		n, err := count(probe)
 		if err != nil {
 			return err
@@ -111,8 +111,8 @@ func (r *Reference) countProbes(count func(probes.CountProbe) (int, error)) erro
 		}
 		r.Counts[probe.Name] = n
 	}
-	r.Hello = Range{r.Counts[probes.Hello], r.Counts[probes.Hello]}
-	r.ShortSystem = Range{r.Counts[probes.ShortSystem], r.Counts[probes.ShortSystem]}
+	r.Hello = Range{r.Counts[families.Hello], r.Counts[families.Hello]}
+	r.ShortSystem = Range{r.Counts[families.ShortSystem], r.Counts[families.ShortSystem]}
 	return nil
 }
 
@@ -131,7 +131,7 @@ func (r *Reference) allowForSettings(ctx context.Context, c counter) error {
 		dates = otherDates()
 	}
 	switchMatters := false
-	for name, bounds := range map[string]*Range{probes.Hello: &r.Hello, probes.ShortSystem: &r.ShortSystem} {
+	for name, bounds := range map[string]*Range{families.Hello: &r.Hello, families.ShortSystem: &r.ShortSystem} {
 		probe := probeNamed(name)
 		counts := map[string]int{}
 		include := func(chat tokenizer.Chat) (prompt string, err error) {
@@ -165,8 +165,8 @@ func (r *Reference) allowForSettings(ctx context.Context, c counter) error {
 	return nil
 }
 
-func probeNamed(name string) probes.CountProbe {
-	for _, probe := range probes.CountProbes() {
+func probeNamed(name string) families.CountProbe {
+	for _, probe := range families.CountProbes() {
 		if probe.Name == name {
 			return probe
 		}
@@ -175,7 +175,7 @@ func probeNamed(name string) probes.CountProbe {
 }
 
 // render writes probe as a chat with the date and switches of settings.
-func (c counter) render(probe probes.CountProbe, settings tokenizer.Chat) (string, error) {
+func (c counter) render(probe families.CountProbe, settings tokenizer.Chat) (string, error) {
 	user := tokenizer.Message{Role: "user", Content: probe.User}
 	switch {
 	case probe.System == "":
@@ -193,7 +193,7 @@ func (c counter) render(probe probes.CountProbe, settings tokenizer.Chat) (strin
 	return prompt, err
 }
 
-func (c counter) count(probe probes.CountProbe, settings tokenizer.Chat) (int, error) {
+func (c counter) count(probe families.CountProbe, settings tokenizer.Chat) (int, error) {
 	prompt, err := c.render(probe, settings)
 	if err != nil {
 		return 0, err

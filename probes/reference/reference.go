@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // FormatVersion is the newest artifact format that this build reads and the one it writes.
@@ -105,9 +105,9 @@ func (r Reference) Expectation() Expectation {
 	if revision := cmp.Or(r.Commit, r.Revision); revision != "" {
 		expected.Source += "@" + revision
 	}
-	for _, probe := range probes.CountProbes() {
+	for _, probe := range families.CountProbes() {
 		if probe.Separates {
-			expected.Deltas[probe.Name] = r.Counts[probe.Name] - r.Counts[probes.Hello]
+			expected.Deltas[probe.Name] = r.Counts[probe.Name] - r.Counts[families.Hello]
 		}
 	}
 	if len(r.Notes()) == 0 {
@@ -152,17 +152,17 @@ func parse(data []byte) (Reference, error) {
 	switch {
 	case r.Version < 1 || r.Name == "" || r.ProbeSet == "" || len(r.Files) == 0 || (r.Origin != FromFolder && r.Origin != FromHub):
 		return Reference{}, fmt.Errorf("damaged (version, name, origin, files and probe_set are required); %s", rebuild)
-	case r.ProbeSet != probes.SetHash():
-		return Reference{}, fmt.Errorf("made for probe set %q, not %q; %s", r.ProbeSet, probes.SetHash(), rebuild)
+	case r.ProbeSet != families.SetHash():
+		return Reference{}, fmt.Errorf("made for probe set %q, not %q; %s", r.ProbeSet, families.SetHash(), rebuild)
 	case slices.ContainsFunc(r.Caveats, func(c Caveat) bool { return c.explanation() == "" }):
 		return Reference{}, fmt.Errorf("damaged (unknown caveat in %q); %s", r.Caveats, rebuild)
 	}
-	for _, probe := range probes.CountProbes() {
+	for _, probe := range families.CountProbes() {
 		if r.Counts[probe.Name] <= 0 {
 			return Reference{}, fmt.Errorf("damaged (no count for probe %q); %s", probe.Name, rebuild)
 		}
 	}
-	if !r.Hello.Contains(r.Counts[probes.Hello]) || !r.ShortSystem.Contains(r.Counts[probes.ShortSystem]) {
+	if !r.Hello.Contains(r.Counts[families.Hello]) || !r.ShortSystem.Contains(r.Counts[families.ShortSystem]) {
 		return Reference{}, fmt.Errorf("damaged (its ranges exclude its own counts); %s", rebuild)
 	}
 	return r, nil

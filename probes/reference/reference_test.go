@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
@@ -65,7 +65,7 @@ func TestLoadNamesTheCause(t *testing.T) {
 		"are required":              "{}",
 		"not a reference":           `{"version":1,"targets":{}}`,
 		"upgrade driftgate":         `{"version":2,"counts":[]}`,
-		`made for probe set "0000"`: edited(probes.SetHash(), "0000"),
+		`made for probe set "0000"`: edited(families.SetHash(), "0000"),
 		`no count for probe "thai"`: edited(`"thai"`, `"other"`),
 		"exclude its own counts":    edited(`"hello": 7`, `"hello": 9`),
 		"unknown caveat":            edited(`"embeds_date"`, `"caveats":["odd"],"embeds_date"`),

@@ -27,7 +27,7 @@ Ask = Callable[..., list[Json]]
 HERE = Path(__file__).resolve().parent
 NOW = datetime(2027, 1, 2, tzinfo=timezone.utc)
 STRINGS = 2000
-PROBES: list[Json] = json.loads((HERE.parents[1] / "probes/set.json").read_text("utf-8"))["counts"]
+PROBES: list[Json] = json.loads((HERE.parents[1] / "probes/families/data/counts.json").read_text("utf-8"))
 PATTERN_OF = {"o200k_base": "o200k", "cl100k_base": "cl100k", "kimi_k2": "kimi", "llama4": "llama4"}
 
 

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"driftgate/probes/tokenizer"
+	"driftgate/probes/reference/tokenizer"
 )
 
 type request struct {

@@ -1,0 +1,92 @@
+package apis
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Address is a base URL in its one right form.
+type Address struct {
+	base url.URL
+	// Azure is set for Azure OpenAI, where the model's name is a deployment's.
+	Azure bool
+}
+
+// Host returns the host and port.
+func (a Address) Host() string { return a.base.Host }
+
+// azureAPIVersion is the last dated stable version, for deployment URLs that give none.
+const azureAPIVersion = "2024-10-21"
+
+var versionSegment = regexp.MustCompile(`/v\d[^/]*(/|$)`)
+
+// Locate takes base URLs as people paste them: with or without a version, a trailing
+// slash or the full endpoint path. Its errors never quote the URL, which may hold a secret.
+func (a Adapter) Locate(base url.URL, model string) (Address, error) {
+	base.Fragment, base.RawPath, base.Path = "", "", strings.TrimRight(base.Path, "/")
+	complete := false
+	for _, candidate := range adapters() {
+		suffix := regexp.MustCompile(candidate.suffix).FindString(base.Path)
+		if suffix != "" && candidate.api != a.api {
+			return Address{}, fmt.Errorf("the base URL ends like the %s API, not %s: set the API to %[1]s", candidate.api, a.api)
+		}
+		complete = complete || suffix != ""
+		base.Path = strings.TrimSuffix(base.Path, suffix)
+	}
+
+	query := base.Query()
+	query.Del("alt")
+	deployment := strings.Contains(base.Path, "/openai/deployments/")
+	azureHost := slices.ContainsFunc([]string{".azure.com", ".azure.us", ".azure.cn"}, func(domain string) bool {
+		return strings.HasSuffix(strings.ToLower(base.Hostname()), domain)
+	})
+	azure := (a.api == OpenAI || a.api == Responses) && (azureHost || deployment || query.Has("api-version"))
+	dated := strings.HasPrefix(query.Get("api-version"), "20")
+	switch {
+	case deployment && a.api == Responses:
+		// Responses names the deployment in the body, and has no path below one.
+		base.Path = Address{base: base}.resource().base.Path + "/v1"
+		query.Del("api-version")
+	case deployment && !query.Has("api-version"):
+		query.Set("api-version", azureAPIVersion)
+	case deployment || complete || versionSegment.MatchString(base.Path):
+	case azure && dated && (base.Path == "" || strings.HasSuffix(base.Path, "/openai")):
+		// The v1 paths take no dated version.
+		if base.Path = cmp.Or(base.Path, "/openai"); a.api == OpenAI {
+			base.Path += "/deployments/" + model
+		}
+	case azure && dated:
+	case azure && base.Path == "":
+		base.Path = "/openai/v1"
+	default:
+		base.Path += a.version
+	}
+	base.RawQuery = query.Encode()
+	return Address{base: base, Azure: azure}, nil
+}
+
+// resource leaves an Azure deployment out, as models are listed beside deployments and not below one.
+func (a Address) resource() Address {
+	if resource, _, found := strings.Cut(a.base.Path, "/openai/deployments/"); found {
+		a.base.Path = resource + "/openai"
+	}
+	return a
+}
+
+// resolve appends a path, which may end in a query of its own.
+func (a Address) resolve(path string) string {
+	target := a.base
+	target.RawQuery = ""
+	switch {
+	case a.base.RawQuery == "":
+		return target.String() + path
+	case strings.Contains(path, "?"):
+		return target.String() + path + "&" + a.base.RawQuery
+	default:
+		return target.String() + path + "?" + a.base.RawQuery
+	}
+}

@@ -1,0 +1,49 @@
+package probes
+
+import (
+	"context"
+	"net/http"
+
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
+)
+
+// header returns the headers of one request. routing is the routing header's value.
+func (c *Client) header(credential families.Credential, routing string) http.Header {
+	// The wrong key owes nothing to the right one, so that no log can learn from it.
+	keys := map[families.Credential]string{families.OwnCredential: c.endpoint.Key, families.WrongCredential: "driftgate-wrong-key"}
+	header := c.adapter.Header(c.address, keys[credential])
+	for name, value := range c.endpoint.Headers {
+		// A stranger has none of the target's secrets, any of which may be what lets it in.
+		if credential == families.OwnCredential || !c.endpoint.holdsSecret(value) {
+			header.Set(name, value)
+		}
+	}
+	if c.endpoint.RoutingHeader != "" {
+		header.Set(c.endpoint.RoutingHeader, routing)
+	}
+	return header
+}
+
+// exchange is what one attempt brought back, and when.
+type exchange struct {
+	apis.Exchange
+	transport.Timing
+}
+
+// attempt sends one request and decodes its reply.
+func (c *Client) attempt(ctx context.Context, credential families.Credential, r apis.Request) (x exchange, problem *transport.Setback) {
+	payload, err := c.adapter.Encode(r, c.endpoint.Body)
+	if err != nil {
+		return x, transport.Failed(transport.CauseRefused, "encoding the request: %v", err)
+	}
+	call := transport.Call{
+		Method: http.MethodPost, URL: c.adapter.URL(c.address, r), Header: c.header(credential, r.Caller),
+		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.limits.AttemptTimeout,
+	}
+	x.Timing, problem = transport.RoundTrip(ctx, c.http, call, func(response *http.Response) *transport.Setback {
+		return x.Read(c.adapter, r.Stream, response)
+	})
+	return x, problem
+}
