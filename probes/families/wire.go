@@ -44,3 +44,6 @@ func stopsAtVowel(reply apis.Reply) float64 {
 	text := reply.Text
 	return credit(strings.Count(text, "e")+strings.Count(text, "a")+strings.Count(text, "o") <= 4)
 }
+
+// Wire is the kind of the probes that exist once, here and in [Cache].
+const Wire Kind = "wire"
