@@ -6,49 +6,73 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime/debug"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"driftgate/probes/sim/answers"
+)
+
+const (
+	// engineTimeout is the only setting that is not the default: engines share a small machine.
+	engineTimeout = 20 * time.Minute
+	// gcPercent trades memory for time, as the live heap is tiny and every request makes garbage.
+	gcPercent = 1000
 )
 
 type options struct {
 	firstSeed, seeds, checks, parallel int
 	only                               *regexp.Regexp
+	byHost                             bool
+	recordings                         answers.Bank
 	rig                                string
 }
 
 func main() {
-	var o options
-	on := flag.String("on", "simulator", "simulator or engine")
-	only := flag.String("only", "", "run only the scenarios whose `pattern` matches \"channel: scenario\"")
-	flag.IntVar(&o.firstSeed, "first-seed", 1000, "the first seed; defaults were tuned on seeds under 1000")
-	flag.IntVar(&o.seeds, "seeds", 20, "approvals for each scenario")
-	flag.IntVar(&o.checks, "checks", 10, "checks for each approval and scenario")
-	flag.IntVar(&o.parallel, "parallel", 2, "approvals under way at once")
-	flag.StringVar(&o.rig, "rig", "testdata/rig/rig", "the rig's script")
-	flag.Parse()
-	if err := run(*on, *only, o); err != nil {
+	debug.SetGCPercent(gcPercent)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
 }
 
-func run(on, only string, o options) (err error) {
-	if o.only, err = regexp.Compile(only); err != nil {
+func run(ctx context.Context, args []string, stdout io.Writer) error {
+	o := options{only: regexp.MustCompile("")}
+	flags := flag.NewFlagSet("benchmark", flag.ExitOnError)
+	on := flags.String("on", "simulator", "simulator or engine")
+	flags.Func("only", "run only the rows whose `pattern` matches \"group: scenario\" or \"group: scenario, host\"", func(pattern string) (err error) {
+		o.only, err = regexp.Compile(pattern)
 		return err
+	})
+	flags.Func("answers", "draw answers from `FILE`, llm-fingerprint's distributions.json (default: synthetic ones)", func(path string) (err error) {
+		o.recordings, err = answers.Load(path)
+		return err
+	})
+	flags.BoolVar(&o.byHost, "by-host", false, "give each simulated host its own rows")
+	flags.IntVar(&o.firstSeed, "first-seed", 1000, "the first seed; defaults were tuned on seeds under 1000")
+	flags.IntVar(&o.seeds, "seeds", 20, "approvals for each scenario and host")
+	flags.IntVar(&o.checks, "checks", 10, "days checked after each approval; faults are tried on every fifth")
+	flags.IntVar(&o.parallel, "parallel", 2, "approvals under way at once")
+	flags.StringVar(&o.rig, "rig", "testdata/rig/rig", "the rig's script")
+	_ = flags.Parse(args)
+
+	trial, results := simulate, &table{}
+	if *on == "engine" {
+		trial, results.settings.Timeout = driveEngine, engineTimeout
+	} else if *on != "simulator" {
+		return fmt.Errorf("-on is simulator or engine, not %q", *on)
 	}
-	trial, known := map[string]func(context.Context, options, int, *table) error{"simulator": simulate, "engine": driveEngine}[on]
-	if !known {
-		return fmt.Errorf("-on is simulator or engine, not %q", on)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	results := &table{}
 	// What was measured before an interruption is still worth printing.
-	defer results.print(os.Stdout)
+	defer results.print(stdout)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(o.parallel)
 	for seed := o.firstSeed; seed < o.firstSeed+o.seeds; seed++ {

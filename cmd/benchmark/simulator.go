@@ -4,104 +4,104 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"driftgate/gate"
 	"driftgate/probes"
 	"driftgate/probes/sim"
+	"driftgate/probes/sim/noise"
 )
 
-// hosts are honest endpoints. Noise and wander are standard deviations of the logits.
-var hosts = []struct {
-	name   string
-	config sim.Config
-}{
-	{"no noise, wander 0.015", sim.Config{Wander: 0.015}},
-	{"noise 0.02, wander 0.03", sim.Config{Noise: 0.02, Wander: 0.03}},
-	{"noise 0.05, wander 0.03", sim.Config{Noise: 0.05, Wander: 0.03}},
-	{"grid 1/8, noise 0.02, wander 0.02", sim.Config{Grid: 1.0 / 8, Noise: 0.02, Wander: 0.02}},
-	{"grid 1/16, 3 states of 0.05", sim.Config{Grid: 1.0 / 16, Noise: 0.05, NoiseStates: 3}},
-}
+// faultEvery spaces out the days on which faults are tried. False alarms are rarer, and need more runs.
+const faultEvery = 5
 
-var channels = []struct {
-	name  string
-	apply func(*sim.Config)
-}{
-	{"logprobs", func(*sim.Config) {}},
-	{"greedy", func(c *sim.Config) { c.Logprobs = sim.LogprobsAbsent }},
-	{"reasoning", func(c *sim.Config) { c.Reasoning = true }},
-}
+// secondState is the waiver under which an operator folds in a host's other state.
+var secondState = gate.Waiver{Rule: "small-shift", Reason: "the host has two states", Expires: "9999-12-31"}
 
-func otherModel(c *sim.Config) sim.Backend {
-	other := c.Backend
-	other.Weights += 1 << 32
-	return other
-}
-
-var swaps = []struct {
-	name  string
-	apply func(*sim.Config)
-}{
-	{"another model", func(c *sim.Config) { c.Backend = otherModel(c) }},
-	{"another model on 10%", func(c *sim.Config) { c.Others = []sim.Route{{Share: 0.1, Backend: otherModel(c)}} }},
-	{"quantized by 0.3", func(c *sim.Config) { c.Backend.Quantization = 0.3 }},
-}
-
-func scenariosOf(host string) []string {
-	scenarios := []string{"approve", "clean, " + host}
-	for _, swap := range swaps {
-		scenarios = append(scenarios, swap.name)
-	}
-	return scenarios
-}
-
-// simulate approves every host on every channel, and checks each in later hours, clean and swapped.
+// simulate approves each setting in one window, and checks it on later days, honest and changed.
 func simulate(ctx context.Context, o options, seed int, results *table) error {
-	provider := sim.New(sim.Config{})
+	for _, s := range settings(o.recordings != nil) {
+		s.changes = slices.DeleteFunc(slices.Clone(s.changes), func(c change) bool { return !o.selects(s, c.name) })
+		if len(s.changes) == 0 && !o.selects(s, "approve") {
+			continue
+		}
+		if err := (simulatedTrial{o, s, seed, results}).run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o options) selects(s setting, scenario string) bool {
+	return o.only.MatchString(s.group+": "+scenario) || o.only.MatchString(s.group+": "+scenario+", "+s.host)
+}
+
+// simulatedTrial is one seed's approval of a setting, and the checks that follow.
+type simulatedTrial struct {
+	options
+	setting
+	seed    int
+	results *table
+}
+
+func (t simulatedTrial) run(ctx context.Context) error {
+	provider := sim.New(t.onDay(0))
 	url, stop, err := sim.Serve(provider)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	for _, channel := range channels {
-		for index, host := range hosts {
-			honest := host.config
-			channel.apply(&honest)
-			// Hosts that shared a model would share its near-ties, and their runs would not be independent.
-			model := uint64(seed*len(hosts) + index)
-			honest.Seed, honest.Backend = model, sim.Backend{Weights: model, Fingerprints: []string{"fp_a", "fp_b", "fp_c"}}
-			provider.Set(honest)
-			selected := func(scenario string) (string, bool) {
-				name := channel.name + ": " + scenario
-				return name, o.only.MatchString(name + ", " + host.name)
-			}
-			if !slices.ContainsFunc(scenariosOf(host.name), func(scenario string) bool { _, run := selected(scenario); return run }) {
-				continue
-			}
-			target := gate.Target{Name: "simulated", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}
-			name, _ := selected("approve")
-			target, approved := results.approve(ctx, name, target, seed)
-			for hour := 1; approved && hour <= o.checks; hour++ {
-				later := honest
-				later.Hour = hour
-				if name, run := selected("clean, " + host.name); run {
-					rough := later
-					rough.ThrottleShare, rough.RetryAfter = 0.15, time.Millisecond
-					rough.Backend.Fingerprints = slices.Concat(later.Backend.Fingerprints[1:], []string{fmt.Sprint("fp_", hour)})
-					provider.Set(rough)
-					results.check(ctx, name, gate.Admitted, target)
-				}
-				// Swaps are caught far more often than clean runs fail, so fewer runs measure them.
-				for _, swap := range swaps {
-					if name, run := selected(swap.name); run && hour%5 == 1 {
-						swapped := later
-						swap.apply(&swapped)
-						provider.Set(swapped)
-						results.check(ctx, name, gate.Rejected, target)
-					}
-				}
+	target := gate.Target{Name: "simulated", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}
+	approved, firstDay := false, 1
+	if t.dishonest {
+		target, approved = t.approveDishonest(ctx, target)
+	} else {
+		target, approved = t.results.approve(ctx, t.row("approve"), target, t.seed)
+	}
+	if approved && t.config.Host.TwoStates {
+		provider.Set(t.onDay(firstDay))
+		target, approved = t.results.approve(ctx, t.row("approve the second state"), target, t.seed, secondState)
+		firstDay++
+	}
+	for i := 0; approved && i < t.checks; i++ {
+		for _, c := range t.changes {
+			if c.name == honest.name || i%faultEvery == 0 {
+				config := t.onDay(firstDay + i)
+				c.apply(&config)
+				provider.Set(config)
+				t.results.check(ctx, t.row(c.name), c.want, target)
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+// approveDishonest counts a refusal in place of the checks, since either one stops the endpoint.
+func (t simulatedTrial) approveDishonest(ctx context.Context, target gate.Target) (gate.Target, bool) {
+	target, report := t.results.enrol(ctx, target, t.seed)
+	if target.Approved == nil {
+		for _, c := range t.changes {
+			t.results.add(ctx, t.row(c.name), c.want, report)
+		}
+	}
+	return target, target.Approved != nil
+}
+
+func (t simulatedTrial) onDay(day int) sim.Config {
+	// Settings that shared a model would share its near-ties and rough days, and their runs would not be independent.
+	model := noise.MixText(uint64(t.seed), t.group+t.host)
+	config := t.config
+	config.Seed, config.Day, config.Recordings, config.Backend.Weights = noise.Mix(model, uint64(day)), day, t.recordings, model
+	// Hosts retire a fingerprint now and then, with no change of model.
+	config.Backend.Fingerprints = []string{"fp_a", "fp_b", fmt.Sprint("fp_", day)}
+	if t.prepare != nil {
+		t.prepare(&config)
+	}
+	return config
+}
+
+func (t simulatedTrial) row(scenario string) string {
+	if t.byHost && t.host != "" {
+		scenario += ", " + t.host
+	}
+	return t.group + ": " + scenario
 }

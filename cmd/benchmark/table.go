@@ -6,29 +6,47 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
+	"driftgate/checks"
 	"driftgate/gate"
 )
 
-// table gathers the runs of each scenario.
+// warned is an admission with a warning about behaviour. It is counted apart from the silent ones.
+const warned gate.Decision = "warned"
+
+// table runs the gate, and gathers the runs of each scenario.
 type table struct {
-	mu    sync.Mutex
-	order []string
-	runs  map[string][]gate.TargetReport
+	settings gate.Settings
+	mu       sync.Mutex
+	rows     []*row
 }
 
-// add logs the runs that did not end as they should, since those are what tuning needs.
-func (t *table) add(scenario string, want gate.Decision, run gate.TargetReport) {
+type row struct {
+	scenario         string
+	outcomes         map[gate.Decision]int
+	requests, tokens []int
+}
+
+func outcome(run gate.TargetReport) gate.Decision {
+	for _, check := range run.Checks {
+		for _, finding := range check.Findings {
+			if run.Decision == gate.Admitted && check.Name == "judge" && finding.Action == checks.Warn && finding.Rule != "route-change" {
+				return warned
+			}
+		}
+	}
+	return run.Decision
+}
+
+// add logs the false alarms, since those are what tuning needs. It leaves out a run that was interrupted.
+func (t *table) add(ctx context.Context, scenario string, want gate.Decision, run gate.TargetReport) {
+	if ctx.Err() != nil {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.runs == nil {
-		t.runs = map[string][]gate.TargetReport{}
-	}
-	if t.runs[scenario] == nil {
-		t.order = append(t.order, scenario)
-	}
 	if want == gate.Admitted && run.Decision != want {
 		for _, check := range run.Checks {
 			for _, finding := range check.Findings {
@@ -36,51 +54,48 @@ func (t *table) add(scenario string, want gate.Decision, run gate.TargetReport) 
 			}
 		}
 	}
-	t.runs[scenario] = append(t.runs[scenario], run)
+	index := slices.IndexFunc(t.rows, func(r *row) bool { return r.scenario == scenario })
+	if index < 0 {
+		index, t.rows = len(t.rows), append(t.rows, &row{scenario: scenario, outcomes: map[gate.Decision]int{}})
+	}
+	r := t.rows[index]
+	r.outcomes[outcome(run)]++
+	r.requests, r.tokens = append(r.requests, run.Window.Requests), append(r.tokens, run.Window.Tokens)
 }
 
-// patient differs from the defaults only in its deadline, for engines that share a small machine.
-func patient() *gate.Gate { return &gate.Gate{Settings: gate.Settings{Timeout: 20 * time.Minute}} }
-
-// approve returns the target with its baseline, or false if it was not approved.
-func (t *table) approve(ctx context.Context, scenario string, target gate.Target, seed int) (gate.Target, bool) {
-	report, entries := patient().Approve(ctx, []gate.Target{target}, gate.Approval{Seed: fmt.Sprint(seed)})
-	if ctx.Err() == nil {
-		t.add(scenario, gate.Admitted, report.Targets[0])
-	}
+// enrol returns the target with its baseline, which is nil if it was not approved.
+func (t *table) enrol(ctx context.Context, target gate.Target, seed int, waivers ...gate.Waiver) (gate.Target, gate.TargetReport) {
+	g := &gate.Gate{Settings: t.settings, Policy: gate.Policy{Waivers: waivers}}
+	report, entries := g.Approve(ctx, []gate.Target{target}, gate.Approval{Seed: fmt.Sprint(seed)})
 	target.Approved = entries[target.Name]
+	return target, report.Targets[0]
+}
+
+// approve enrols an honest target, and reports whether it was approved.
+func (t *table) approve(ctx context.Context, scenario string, target gate.Target, seed int, waivers ...gate.Waiver) (gate.Target, bool) {
+	target, report := t.enrol(ctx, target, seed, waivers...)
+	t.add(ctx, scenario, gate.Admitted, report)
 	return target, target.Approved != nil
 }
 
 func (t *table) check(ctx context.Context, scenario string, want gate.Decision, target gate.Target) {
-	if report := patient().Check(ctx, []gate.Target{target}); ctx.Err() == nil {
-		t.add(scenario, want, report.Targets[0])
-	}
+	g := &gate.Gate{Settings: t.settings}
+	t.add(ctx, scenario, want, g.Check(ctx, []gate.Target{target}).Targets[0])
 }
 
 func (t *table) print(w io.Writer) {
-	fmt.Fprintln(w, "| Scenario | Runs | Admitted | Rejected | Not scored | Replies to alarm | Requests | Tokens |")
+	group := func(r *row) string { name, _, _ := strings.Cut(r.scenario, ":"); return name }
+	slices.SortStableFunc(t.rows, func(a, b *row) int { return strings.Compare(group(a), group(b)) })
+	fmt.Fprintln(w, "| Scenario | Runs | Admitted | Warned | Rejected | Not scored | Requests | Tokens |")
 	fmt.Fprintln(w, "|---|--:|--:|--:|--:|--:|--:|--:|")
-	for _, scenario := range t.order {
-		decisions := map[gate.Decision]int{}
-		var alarms, requests, tokens []int
-		for _, run := range t.runs[scenario] {
-			decisions[run.Decision]++
-			requests, tokens = append(requests, run.Window.Requests), append(tokens, run.Window.Tokens)
-			if run.Behaviour != nil && run.Behaviour.AlarmAt > 0 {
-				alarms = append(alarms, run.Behaviour.AlarmAt)
-			}
-		}
-		fmt.Fprintf(w, "| %s | %d | %d | %d | %d | %s | %s | %s |\n", scenario, len(requests), decisions[gate.Admitted],
-			decisions[gate.Rejected], decisions[gate.NotScored], spread(alarms), spread(requests), spread(tokens))
+	for _, r := range t.rows {
+		fmt.Fprintf(w, "| %s | %d | %d | %d | %d | %d | %s | %s |\n", r.scenario, len(r.requests), r.outcomes[gate.Admitted],
+			r.outcomes[warned], r.outcomes[gate.Rejected], r.outcomes[gate.NotScored], spread(r.requests), spread(r.tokens))
 	}
 }
 
 // spread writes the median, and the maximum in brackets.
 func spread(values []int) string {
-	if len(values) == 0 {
-		return "-"
-	}
 	slices.Sort(values)
 	return fmt.Sprintf("%d (%d)", values[len(values)/2], values[len(values)-1])
 }
