@@ -13,6 +13,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"flag"
 	"fmt"
@@ -42,6 +43,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	text := flags.String("config", "", "the endpoint as `JSON`; go doc ./probes/sim Config lists the fields (default: an honest one)")
 	path := flags.String("file", "", "read that JSON from `FILE`")
 	recordings := flags.String("answers", "", "take the models that Backend.Answers names from `FILE`, llm-fingerprint's distributions.json (default: synthetic ones)")
+	certificate := flags.String("tls", "", "serve HTTPS with HTTP/2, and write the certificate to `FILE`, for SSL_CERT_FILE")
 	_ = flags.Parse(args)
 	if flags.NArg() > 0 || *text != "" && *path != "" {
 		return errors.New("give -config JSON or -file FILE, and nothing else")
@@ -64,7 +66,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("bad config: %w; `go doc ./probes/sim Config` lists the fields", err)
 	}
-	url, stop, err := sim.Serve(provider)
+	url, stop, err := serve(provider, *certificate)
 	if err != nil {
 		return err
 	}
@@ -72,6 +74,18 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	fmt.Fprintln(stdout, url)
 	<-ctx.Done()
 	return nil
+}
+
+func serve(provider *sim.Provider, certificatePath string) (url string, stop func(), err error) {
+	if certificatePath == "" {
+		return sim.Serve(provider)
+	}
+	url, certificate, stop := sim.ServeTLS(provider)
+	if err := os.WriteFile(certificatePath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o644); err != nil {
+		stop()
+		return "", nil, err
+	}
+	return url, stop, nil
 }
 
 // newProvider is strict, since a misspelt fault would leave the endpoint honest.

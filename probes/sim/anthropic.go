@@ -32,7 +32,7 @@ func (anthropicAPI) parse(x *exchange) *failure {
 		return invalid("", "", "anthropic-version: header is required")
 	case !given(x.limit):
 		return invalid("", "", "max_tokens: Field required")
-	case x.Reasoning && x.setsTemperature():
+	case x.Reasoning && x.refusesTemperature():
 		return invalid("", "", "`temperature` is deprecated for this model.")
 	case (x.Reasoning || x.Thinking != "") && !x.switchedOff() && (thinking == "disabled" || thinking == "between_tools"):
 		return invalid("", "", `"thinking.type.%s" is not supported for this model.`, thinking)
@@ -106,7 +106,7 @@ func (anthropicAPI) usage(u usage) object {
 func (anthropicAPI) failure(_ *exchange, f *failure) object {
 	kind := map[int]string{
 		http.StatusBadRequest: "invalid_request_error", http.StatusUnauthorized: "authentication_error",
-		http.StatusNotFound: "not_found_error", http.StatusTooManyRequests: "rate_limit_error", 529: "overloaded_error",
+		http.StatusNotFound: "not_found_error", http.StatusTooManyRequests: "rate_limit_error", statusOverloaded: "overloaded_error",
 	}[f.status]
 	detail := object{"type": cmp.Or(kind, "api_error"), "message": f.message}
 	if f.code == quotaCode {

@@ -6,6 +6,12 @@ import (
 	"slices"
 )
 
+// A gateway's own count of a chat is tiktoken's, here with a token more around it than the model's.
+const (
+	gatewayVocabulary = "cl100k"
+	gatewayOverhead   = 8
+)
+
 // usage is the bill. Input includes the cached and written tokens; output excludes reasoning.
 type usage struct {
 	input, cached, written, output, reasoning int
@@ -34,7 +40,23 @@ func (x *exchange) hiddenTokens() int {
 	return x.HiddenSystem
 }
 
-func (x *exchange) total(u usage) int { return u.input + u.output + u.reasoning + x.TotalPadding }
+// estimate bills an empty reply as a gateway would that had no count from the model: by its own vocabulary.
+func (x *exchange) estimate() {
+	x.finish, x.usage.input = finishLength, (&Backend{Vocabulary: gatewayVocabulary, Overhead: gatewayOverhead}).countChat(slices.Concat(x.system, x.turns))
+}
+
+func (x *exchange) total(u usage) int {
+	total := u.input + u.output + u.reasoning + x.TotalPadding
+	if x.finish == finishSequence {
+		total += x.TokensPastStop
+	}
+	return total
+}
+
+// reasoningDetail is the reasoning count that OpenAI's APIs show beside the output count.
+func (x *exchange) reasoningDetail(u usage) int {
+	return inflate(u.reasoning, x.ReasoningDetailPercent)
+}
 
 // usageAfter returns the cumulative usage partway through a stream.
 func (x *exchange) usageAfter(tokens int) usage {

@@ -61,6 +61,9 @@ func (chatAPI) parse(x *exchange) *failure {
 	}
 	f := x.refuseSampling("reasoning_effort")
 	if f == nil && x.Reasoning && given(x.limit) && x.limit.Int() < minimumCap {
+		if x.swallowed = x.EmptyUnderSmallCap; x.swallowed {
+			return nil
+		}
 		return invalid("", "", "Could not finish the message because max_tokens or model output limit was reached. Please try again with higher max_tokens.")
 	}
 	return f
@@ -138,7 +141,7 @@ func (chatAPI) usage(x *exchange, u usage) object {
 		output += u.reasoning
 	}
 	return object{"prompt_tokens": u.input, "completion_tokens": output, "total_tokens": x.total(u),
-		"prompt_tokens_details": object{"cached_tokens": u.cached}, "completion_tokens_details": object{"reasoning_tokens": u.reasoning}}
+		"prompt_tokens_details": object{"cached_tokens": u.cached + x.PhantomCached}, "completion_tokens_details": object{"reasoning_tokens": x.reasoningDetail(u)}}
 }
 
 func (chatAPI) logprobs(x *exchange, tokens []token) any {

@@ -88,7 +88,7 @@ type Config struct {
 	ContentArray bool
 	// Latency delays every reply.
 	Latency time.Duration
-	// Jitter adds a uniform delay of up to this much.
+	// Jitter adds a uniform delay of up to this much: 4 s and 16 s give a reasoning model's 4 to 20.
 	Jitter time.Duration
 	// ThrottleShare is the share of requests that get a 429 worth retrying.
 	ThrottleShare float64
@@ -97,10 +97,45 @@ type Config struct {
 	RetryAfter time.Duration
 	// QuotaExhausted answers with the API's final out-of-credit error.
 	QuotaExhausted bool
+	// WrongKeyStatus replaces the 401 that a wrong key gets. xAI's is 400.
+	WrongKeyStatus int
+	// AdaptiveThinking, if positive, is the share of requests on which the model thinks, even if told not to.
+	AdaptiveThinking float64
+	// IgnoreTemperature accepts any temperature, even on a Reasoning model, and samples at 1.
+	IgnoreTemperature bool
+	// TopTokenOnly picks the likeliest token at any temperature, as --top-k 1 does.
+	TopTokenOnly bool
+	// DatedTemplate puts the date in the chat template, which moves the logits. It is Now's, plus Day.
+	DatedTemplate bool
+	// ClockSkews are how far each replica's clock is off. One is drawn for each reply's time and Date header.
+	ClockSkews []time.Duration
+	// ReasoningDetailPercent inflates reasoning_tokens alone, which can then exceed the output: 37.5 gives 22 of 16.
+	ReasoningDetailPercent float64
+	// TokensPastStop are in the total alone, after a stop sequence. Cerebras had 5.
+	TokensPastStop int
+	// PhantomCached is added to cached_tokens, which can then exceed the input. Grok on Azure had 163.
+	PhantomCached int
+	// EmptyUnderSmallCap turns a Reasoning model's 400 for a small chat cap into an empty 200, with a gateway's own count.
+	EmptyUnderSmallCap bool
+	// HTTP2Only answers HTTP/1 with a 505.
+	HTTP2Only bool
+
+	// RateLimit limits requests by the minute.
+	RateLimit RateLimit
+	// Slots, if positive, is how many requests are worked on at once. Others get a 503.
+	Slots int
+	// Queue makes those others wait for a slot.
+	Queue bool
+	// Outages are a cold start or bursts of errors.
+	Outages []Outage
+	// TimeScale, if positive, runs Latency, Jitter, RetryAfter, Outages and RateLimit that many times faster.
+	// Headers give real time, so 30 a minute at a scale of 10 is announced as 300.
+	TimeScale float64
 
 	// The rest are faults.
 
 	// Label replaces the model name in replies, by default a dated snapshot of the one requested.
+	// It also makes honest names, such as gpt-5.6-sol for gpt-5.6, or a model's own for a deployment's.
 	Label string
 	// HiddenSystem injects a system prompt that bills this many tokens and moves the logits.
 	HiddenSystem int

@@ -2,11 +2,9 @@ package sim
 
 import (
 	"bytes"
-	"math"
 	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -44,10 +42,10 @@ func (x *exchange) start(w http.ResponseWriter, reply response) {
 	if reply.stream {
 		w.Header().Set("Content-Type", "text/event-stream")
 	}
-	if reply.limited && x.RetryAfter > 0 {
-		w.Header().Set("Retry-After-Ms", strconv.FormatFloat(float64(x.RetryAfter)/float64(time.Millisecond), 'f', -1, 64))
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(x.RetryAfter.Seconds()))))
+	if reply.limited {
+		x.RateLimit.askToWait(w.Header(), x.retryAfter)
 	}
+	x.provider.countStatus(reply.status)
 	w.WriteHeader(reply.status)
 }
 

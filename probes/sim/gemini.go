@@ -113,7 +113,11 @@ func (geminiAPI) failure(x *exchange, f *failure) object {
 	case f.status == http.StatusTooManyRequests:
 		// A limit that lifts within the minute reads like one that is final.
 		detail["message"] = "You exceeded your current quota. " + f.message
-		detail["details"] = []object{quota("Minute"), {"@type": rpc + "RetryInfo", "retryDelay": strconv.FormatFloat(x.RetryAfter.Seconds(), 'f', -1, 64) + "s"}}
+		details := []object{quota("Minute")}
+		if x.RateLimit.Headers != NoLimitHeaders {
+			details = append(details, object{"@type": rpc + "RetryInfo", "retryDelay": strconv.FormatFloat(x.retryAfter.Seconds(), 'f', -1, 64) + "s"})
+		}
+		detail["details"] = details
 	}
 	detail["code"], detail["status"] = f.status, cmp.Or(map[int]string{
 		http.StatusBadRequest: "INVALID_ARGUMENT", http.StatusForbidden: "PERMISSION_DENIED", http.StatusNotFound: "NOT_FOUND",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"driftgate/probes/sim/answers"
 )
@@ -37,10 +38,7 @@ func (x *exchange) generate() {
 	}
 	x.usage.reasoning = min(x.think(), limit)
 	limit -= x.usage.reasoning
-	temperature := 1.0
-	if given(x.temperature) && !x.DropTemperature && x.usage.reasoning == 0 && x.backend.Answers == "" {
-		temperature = x.temperature.Num
-	}
+	temperature := x.effectiveTemperature()
 	x.scored = x.logprobs && x.Logprobs != LogprobsAbsent
 
 	var context uint64
@@ -51,6 +49,9 @@ func (x *exchange) generate() {
 	steering := system
 	if hidden := x.hiddenTokens(); hidden != 0 {
 		steering += "\x00" + strconv.Itoa(hidden)
+	}
+	if x.DatedTemplate {
+		steering += x.now.UTC().AddDate(0, 0, x.Day).Format(time.DateOnly)
 	}
 	m := x.newModel(steering)
 	plan := x.plan(m, system, context)
@@ -75,8 +76,25 @@ func (x *exchange) generate() {
 	}
 }
 
+func (x *exchange) effectiveTemperature() float64 {
+	switch {
+	case x.TopTokenOnly:
+		return 0
+	case !given(x.temperature) || x.DropTemperature || x.IgnoreTemperature || x.usage.reasoning > 0 || x.backend.Answers != "":
+		return 1
+	default:
+		return x.temperature.Num
+	}
+}
+
 // think returns the reasoning tokens that the model would like to spend.
 func (x *exchange) think() int {
+	if x.AdaptiveThinking > 0 {
+		if !x.sometimes(x.AdaptiveThinking) {
+			return 0
+		}
+		return 32 + x.random.IntN(64)
+	}
 	if !x.Reasoning && x.Thinking == "" || x.switchedOff() {
 		return 0
 	}

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -26,7 +25,7 @@ var standInAnswers = sync.OnceValue(func() answers.Bank { return answers.Synthet
 
 // Provider is the simulated endpoint. It is safe for concurrent use.
 type Provider struct {
-	config   atomic.Pointer[Config]
+	current  atomic.Pointer[setup]
 	prefixes store[struct{}]
 	replies  store[completion]
 
@@ -34,12 +33,23 @@ type Provider struct {
 	stats       Stats
 	inFlight    int
 	connections map[string]uint64 // client address to order of arrival
+	users       map[string]bool
+}
+
+// setup is what one call of Set put in place.
+type setup struct {
+	*Config
+	load *load
 }
 
 // Stats are a provider's totals since New.
 type Stats struct {
 	// Requests includes those that were refused.
 	Requests int
+	// Throttled and Unavailable count the replies with status 429, and with 503 or 529.
+	Throttled, Unavailable int
+	// Users counts distinct values of the user field, for each of which LiteLLM stores a row.
+	Users int
 	// Tokens is input, output and reasoning, as billed.
 	Tokens int
 	// Connections counts distinct client addresses, port included.
@@ -50,13 +60,13 @@ type Stats struct {
 
 // New returns a provider that behaves as config says. It panics as Set does.
 func New(config Config) *Provider {
-	p := &Provider{connections: map[string]uint64{}}
+	p := &Provider{connections: map[string]uint64{}, users: map[string]bool{}}
 	p.Set(config)
 	return p
 }
 
-// Set applies config to later requests, and keeps the caches and Stats. It
-// panics on an unknown Vocabulary or Answers, which is a mistake in the calling code.
+// Set applies config to later requests, and keeps the caches and Stats. Limits and outages start afresh.
+// It panics on an unknown Vocabulary or Answers, which is a mistake in the calling code.
 func (p *Provider) Set(config Config) {
 	if config.Recordings == nil {
 		config.Recordings = standInAnswers()
@@ -72,7 +82,7 @@ func (p *Provider) Set(config Config) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	p.config.Store(&config)
+	p.current.Store(&setup{&config, newLoad(&config)})
 }
 
 // Stats returns the totals so far.
@@ -82,22 +92,9 @@ func (p *Provider) Stats() Stats {
 	return p.stats
 }
 
-// Serve serves p on a free loopback port until stop is called. The URL has no
-// path: add /v1, /openai/v1 or /v1beta.
-func Serve(p *Provider) (url string, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, fmt.Errorf("start the simulated provider: %w", err)
-	}
-	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute}
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = server.Serve(listener) })
-	return "http://" + listener.Addr().String(), func() { _ = server.Close(); serving.Wait() }, nil
-}
-
 // exchange is one request on its way to a reply.
 type exchange struct {
-	*Config
+	*setup
 	request
 	completion
 	provider   *Provider
@@ -105,12 +102,14 @@ type exchange struct {
 	api        dialect
 	random     *rand.Rand
 	connection uint64
+	retryAfter time.Duration // what a 429 asks for
+	now        time.Time     // by the clock of the replica that answers
 }
 
 // ServeHTTP answers one request.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	number, connection := p.enter(r.RemoteAddr)
-	x := &exchange{Config: p.config.Load(), provider: p, http: r, connection: connection}
+	x := &exchange{setup: p.current.Load(), provider: p, http: r, connection: connection}
 	defer p.leave()
 	x.random = rand.New(rand.NewPCG(mix(x.Seed, 0), mix(x.Seed, number)))
 
@@ -120,9 +119,9 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "request body is unreadable or too large", http.StatusRequestEntityTooLarge)
 		return
 	}
-	x.raw = body
-	if x.pause(x.Latency + time.Duration(x.random.Float64()*float64(x.Jitter))) {
-		x.deliver(w, x.respond(w.Header()))
+	x.raw, x.retryAfter = body, x.scaled(x.RetryAfter)
+	if reply, ok := x.work(w.Header()); ok {
+		x.deliver(w, reply)
 	}
 }
 
@@ -145,10 +144,25 @@ func (p *Provider) leave() {
 	p.inFlight--
 }
 
-func (p *Provider) charge(tokens int) {
+func (p *Provider) charge(user string, tokens int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stats.Tokens += tokens
+	if user != "" && len(p.users) < maxStored {
+		p.users[user] = true
+		p.stats.Users = len(p.users)
+	}
+}
+
+func (p *Provider) countStatus(status int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch status {
+	case http.StatusTooManyRequests:
+		p.stats.Throttled++
+	case http.StatusServiceUnavailable, statusOverloaded:
+		p.stats.Unavailable++
+	}
 }
 
 // pause waits, and reports whether the client is still there.
@@ -163,3 +177,6 @@ func (x *exchange) pause(d time.Duration) bool {
 }
 
 func (x *exchange) chance(share float64) bool { return x.random.Float64() < share }
+
+// sometimes is chance for a switch that may be off, in which case it leaves the seeded draws as they were.
+func (x *exchange) sometimes(share float64) bool { return share > 0 && x.chance(share) }

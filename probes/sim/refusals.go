@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	maxTopLogprobs = 20
-	minimumCap     = 16
-	quotaCode      = "insufficient_quota"
+	maxTopLogprobs   = 20
+	minimumCap       = 16
+	statusOverloaded = 529
+	quotaCode        = "insufficient_quota"
 )
 
 // failure is an error reply in OpenAI's terms, which the other dialects translate.
@@ -51,7 +52,7 @@ func (x *exchange) admit(method string) *failure {
 	case x.Key != "" && key == "":
 		return &failure{status: http.StatusUnauthorized, message: "You didn't provide an API key."}
 	case x.Key != "" && key != x.Key && !x.AnyKey:
-		return &failure{status: http.StatusUnauthorized, code: "invalid_api_key", message: "Incorrect API key provided."}
+		return &failure{status: cmp.Or(x.WrongKeyStatus, http.StatusUnauthorized), code: "invalid_api_key", message: "Incorrect API key provided."}
 	case x.QuotaExhausted && method == http.MethodPost:
 		return &failure{status: http.StatusTooManyRequests, code: quotaCode, message: "You exceeded your current quota, please check your plan and billing details."}
 	case x.chance(x.ThrottleShare):
@@ -115,7 +116,7 @@ func (x *exchange) refuseSampling(effortParam string) *failure {
 	case x.Reasoning && x.effort != "" && !slices.Contains(efforts, x.effort):
 		return invalid("unsupported_value", effortParam, "Unsupported value: '%s' does not support '%s' with this model. Supported values are: '%s'.",
 			effortParam, x.effort, strings.Join(efforts, "', '"))
-	case restricted && x.setsTemperature():
+	case restricted && x.refusesTemperature():
 		return invalid("unsupported_value", "temperature",
 			"Unsupported value: 'temperature' does not support %s with this model. Only the default (1) value is supported.", x.temperature.Raw)
 	case x.logprobs && x.Logprobs == LogprobsForbidden:

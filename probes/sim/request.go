@@ -41,6 +41,7 @@ type request struct {
 	top         int
 	effort      string
 	cacheable   bool
+	swallowed   bool // the gateway hides the model's refusal behind an empty reply
 }
 
 // locate picks the dialect from the URL. It returns the method that the path
@@ -111,7 +112,9 @@ func textOf(content gjson.Result) string {
 // given tells a parameter that was sent from one that is missing or null.
 func given(parameter gjson.Result) bool { return parameter.Type != gjson.Null }
 
-func (r *request) setsTemperature() bool { return given(r.temperature) && r.temperature.Num != 1 }
+func (x *exchange) refusesTemperature() bool {
+	return given(x.temperature) && x.temperature.Num != 1 && !x.IgnoreTemperature
+}
 
 // switchedOff reports whether the request carries the switch that stops thinking.
 func (x *exchange) switchedOff() bool {

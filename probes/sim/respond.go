@@ -32,8 +32,11 @@ const (
 )
 
 // respond decides the reply, and sets its headers.
-func (x *exchange) respond(header http.Header) response {
-	method := x.locate()
+func (x *exchange) respond(method string, header http.Header) response {
+	if x.now = x.Now(); len(x.ClockSkews) > 0 {
+		x.now = x.now.Add(x.ClockSkews[x.random.IntN(len(x.ClockSkews))])
+		header.Set("Date", x.now.UTC().Format(http.TimeFormat))
+	}
 	requestID := "X-Request-Id"
 	if x.api == (anthropicAPI{}) {
 		requestID = "Request-Id"
@@ -57,7 +60,7 @@ func (x *exchange) respond(header http.Header) response {
 		return x.fail(f)
 	}
 	x.completeOrReplay()
-	x.provider.charge(x.usage.input + x.usage.output + x.usage.reasoning)
+	x.provider.charge(x.json.Get("user").Str, x.usage.input+x.usage.output+x.usage.reasoning)
 	for name, value := range x.backend.Headers {
 		header.Set(name, value)
 	}
@@ -73,6 +76,10 @@ func (x *exchange) complete() {
 	if x.DropSystem {
 		x.system = nil
 	}
+	if x.swallowed {
+		x.estimate()
+		return
+	}
 	x.generate()
 	x.bill()
 }
@@ -84,7 +91,7 @@ func (x *exchange) stamp() {
 	if x.CollidingIDs > 0 {
 		unique = strconv.Itoa(x.random.IntN(x.CollidingIDs))
 	}
-	x.id, x.created = cmp.Or(x.backend.IDPrefix, prefix)+unique, x.Now().Unix()
+	x.id, x.created = cmp.Or(x.backend.IDPrefix, prefix)+unique, x.now.Unix()
 }
 
 func (x *exchange) modelLabel() string {

@@ -58,7 +58,7 @@ func (r responsesAPI) body(x *exchange) object {
 		reply["incomplete_details"] = object{"reason": cmp.Or(x.FinishReason, "max_output_tokens")}
 	}
 	return x.withUsage(reply, "usage", object{"input_tokens": u.input, "output_tokens": u.output + u.reasoning, "total_tokens": x.total(u),
-		"input_tokens_details": object{"cached_tokens": u.cached}, "output_tokens_details": object{"reasoning_tokens": u.reasoning}})
+		"input_tokens_details": object{"cached_tokens": u.cached + x.PhantomCached}, "output_tokens_details": object{"reasoning_tokens": x.reasoningDetail(u)}})
 }
 
 func (r responsesAPI) events(x *exchange) []object {
