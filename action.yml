@@ -23,6 +23,8 @@ inputs:
     description: The lock entry to compare with. The default is the model.
   api-key:
     description: The key, from a secret. If the config names other variables, set those under env.
+  allow-host:
+    description: The only hosts that secrets may go to, separated by commas. Set it from outside the repository.
   suite:
     description: default, or full for more channels and the scorecard.
   no-baseline:
@@ -34,7 +36,7 @@ inputs:
   merge:
     description: A folder of downloaded shard artifacts. Their reports are merged, and no endpoint is checked.
   allow-not-scored:
-    description: true lets the step pass on exit code 3, such as an outage. Codes 1 and 2 always fail it.
+    description: true lets the step pass when an endpoint was only unreachable, overloaded or throttled, and nothing was suspicious.
     default: "false"
   artifact:
     description: Upload the reports as an artifact with this name, plus a suffix that keeps uses apart.
@@ -50,7 +52,7 @@ outputs:
     description: admitted, rejected, not-scored, or error after a usage error or a failed build.
     value: ${{ steps.gate.outputs.decision || 'error' }}
   exit-code:
-    description: The exit code of driftgate, tolerated or not. Empty if it never ran.
+    description: The decision's exit code, which is 3 for a tolerated outage too. Empty if it never ran.
     value: ${{ steps.gate.outputs.exit-code }}
   json:
     description: The path of the JSON report, or empty if none was written.
@@ -101,7 +103,8 @@ runs:
       env:
         FOLDER: ${{ steps.build.outputs.folder }}
         MERGE: ${{ inputs.merge }}
-        ALLOW_NOT_SCORED: ${{ inputs.allow-not-scored }}
+        DRIFTGATE_ALLOW_OUTAGE: ${{ inputs.allow-not-scored == 'true' || env.DRIFTGATE_ALLOW_OUTAGE }}
+        DRIFTGATE_ALLOW_HOST: ${{ inputs.allow-host || env.DRIFTGATE_ALLOW_HOST }}
         DRIFTGATE_CONFIG: ${{ inputs.config || env.DRIFTGATE_CONFIG }}
         DRIFTGATE_LOCK: ${{ inputs.lock || env.DRIFTGATE_LOCK }}
         DRIFTGATE_TARGET: ${{ inputs.target || env.DRIFTGATE_TARGET }}
@@ -128,6 +131,12 @@ runs:
         code=0
         "$FOLDER/driftgate" "${command[@]}" || code=$?
 
+        step_code=$code
+        if grep -qx outage-allowed=true "$GITHUB_OUTPUT"; then
+          echo "::warning title=driftgate::Not scored, because of an outage. The step passes only because allow-not-scored is set."
+          code=3
+        fi
+
         output() { echo "$1=$2" >>"$GITHUB_OUTPUT"; }
         output_path() { [[ ! -s $2 ]] || output "$1" "$2"; }
         decisions=([0]=admitted [1]=rejected [3]=not-scored)
@@ -137,11 +146,7 @@ runs:
         output_path junit "$DRIFTGATE_JUNIT"
         output_path sarif "$DRIFTGATE_SARIF"
         output_path html "$DRIFTGATE_HTML"
-        if [[ $code == 3 && $ALLOW_NOT_SCORED == true ]]; then
-          echo "::warning title=driftgate::Not scored. The step passes only because allow-not-scored is set."
-          code=0
-        fi
-        exit "$code"
+        exit "$step_code"
 
     - name: Upload the reports
       if: ${{ !cancelled() && inputs.artifact != '' && steps.gate.outputs.json != '' }}

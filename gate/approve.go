@@ -7,13 +7,16 @@ import (
 	"time"
 )
 
-// Approval says how to enrol. A target that is already approved has the new windows folded into its entry.
+// Approval says how to enrol. A target with [Target.Approved] has the new windows folded into that entry.
 type Approval struct {
 	// Rounds is the number of windows, at least one. The deadline applies to each.
 	Rounds int
 	Every  time.Duration
 	// Seed generates the prompts. It is random by default, so that a provider cannot know them.
 	Seed string
+	// Replace is the reason to enrol afresh the targets that [Target.Lock] already has. Without one they
+	// are checked, and their entries stay unless they pass cleanly and the suite or mode changed.
+	Replace string
 }
 
 // Approve enrols each target that the checks admit in every round, and returns the entries to pin.
@@ -22,7 +25,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 	targets = slices.Clone(targets)
 	for round := range max(1, approval.Rounds) {
 		if round > 0 {
-			if !slices.ContainsFunc(report.Targets, func(t TargetReport) bool { return t.Decision == Admitted }) {
+			if !slices.ContainsFunc(targets, func(t Target) bool { return t.Approved != nil }) {
 				break
 			}
 			select {
@@ -30,28 +33,31 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 			case <-time.After(approval.Every):
 			}
 		}
-		report.Targets = g.approveRound(ctx, targets, report.Targets, approval.Seed)
+		report.Targets = g.approveRound(ctx, targets, report.Targets, approval)
 	}
 	entries := map[string]*Entry{}
-	for i, target := range targets {
-		if report.Targets[i].Decision == Admitted {
+	for _, target := range targets {
+		if target.Approved != nil {
 			entries[target.Name] = target.Approved
 		}
 	}
 	return report.finish(), entries
 }
 
-// approveRound updates the entry of each target that has been admitted so far.
-func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, seed string) []TargetReport {
+// approveRound leaves each target with the entry to pin, or with none once there is nothing more to do for it.
+func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, approval Approval) []TargetReport {
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
 	defer cancel()
 	f := g.newFleet()
 	return f.each(targets, func(i int, target Target) TargetReport {
-		if earlier != nil && earlier[i].Decision != Admitted {
+		if earlier != nil && target.Approved == nil {
 			return earlier[i]
 		}
-		report, entry := f.approve(ctx, target, cmp.Or(seed, randomID()))
-		targets[i].Approved = entry
+		targets[i].Approved = nil // A crash must pin nothing.
+		report, entry := f.approve(ctx, target, approval)
+		if report.Decision == Admitted {
+			targets[i].Approved = entry
+		}
 		if earlier != nil {
 			report.Window.add(earlier[i].Window)
 		}

@@ -103,7 +103,7 @@ func TestTheLock(t *testing.T) {
 		"empty":           {"", "damaged.*restore it from git"},
 		"cut short":       {clean[:len(clean)/2], "damaged: line"},
 		"merge conflict":  {strings.Replace(clean, "\n", "\n<<<<<<< HEAD\n", 1), "damaged: line 2"},
-		"newer":           {`{"version": 2, "entries": []}`, "format version 2.*upgrade driftgate"},
+		"newer":           {`{"version": 3, "entries": []}`, "format version 3.*upgrade driftgate"},
 		"not a lock":      {`{"version": 1}`, "no targets"},
 		"a target twice":  {strings.Replace(clean, "target-1", "target-0", 1), "twice"},
 		"other probe set": {strings.Replace(clean, probes.SetHash(), "0000", 1), "probe set.*driftgate approve"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,10 +15,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"driftgate/probes"
+	"driftgate/probes/versioned"
 )
 
 // DefaultConfig is the config's file name.
 const DefaultConfig = "driftgate.yaml"
+
+// mostConfigMiB also limits the other small files that a config names.
+const mostConfigMiB = 4
 
 // Config is driftgate.yaml. Its paths are relative to the file.
 type Config struct {
@@ -29,6 +34,9 @@ type Config struct {
 	Independent [][]string              `yaml:"independent" json:"independent,omitempty" jsonschema:"groups of targets that must be different backends"`
 	Settings    `yaml:",inline"`
 	Policy      `yaml:",inline"`
+
+	// Operator never comes from the file.
+	Operator Operator `yaml:"-" json:"-"`
 
 	path string
 	// lines maps dotted key paths to their lines in the file.
@@ -60,7 +68,7 @@ type TargetConfig struct {
 
 // LoadConfig reads and validates a config. Errors name the line.
 func LoadConfig(path string) (*Config, error) {
-	document, err := readFile(path, mostConfigMiB)
+	document, err := versioned.ReadText(path, mostConfigMiB)
 	if err != nil {
 		return nil, err
 	}
@@ -88,12 +96,14 @@ func (c *Config) decode(document []byte) error {
 		return err
 	}
 	for _, top := range root.Content {
-		c.recordLines("", top)
+		if err := c.recordLines("", top, 0); err != nil {
+			return err
+		}
 	}
 	// A newer format may have keys that this one lacks, so its version is the error to give.
 	var header struct{ Version int }
 	if root.Decode(&header) == nil && header.Version > 1 {
-		return fmt.Errorf("line %d: format version %d is newer than this driftgate knows: %w", c.lines["version"], header.Version, errNewer)
+		return fmt.Errorf("line %d: format version %d is newer than this driftgate knows: %w", c.lines["version"], header.Version, versioned.ErrNewer)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(document))
 	decoder.KnownFields(true)
@@ -107,17 +117,35 @@ func (c *Config) decode(document []byte) error {
 	return nil
 }
 
-func (c *Config) recordLines(prefix string, node *yaml.Node) {
+// recordLines also refuses large and repetitive mappings, which take the decoder quadratic time.
+func (c *Config) recordLines(prefix string, node *yaml.Node, depth int) error {
+	switch keys := len(node.Content) / 2; {
+	case depth > mostDepth:
+		return fmt.Errorf("line %d: values are nested more than %d deep", node.Line, mostDepth)
+	case node.Kind != yaml.MappingNode:
+	case prefix == "targets." && keys > mostTargets:
+		return fmt.Errorf("line %d: targets must be at most %d in number", c.lines["targets"], mostTargets)
+	case prefix != "targets." && keys > mostKeys:
+		return fmt.Errorf("line %d: a mapping other than targets may have at most %d keys", node.Line, mostKeys)
+	}
+	seen := map[string]int{}
 	for i, child := range node.Content {
-		switch {
-		case node.Kind == yaml.SequenceNode:
-			c.lines[prefix+strconv.Itoa(i)] = child.Line
-			c.recordLines(prefix+strconv.Itoa(i)+".", child)
-		case node.Kind == yaml.MappingNode && i%2 == 0:
-			c.lines[prefix+child.Value] = child.Line
-			c.recordLines(prefix+child.Value+".", node.Content[i+1])
+		key, value := strconv.Itoa(i), child
+		if node.Kind == yaml.MappingNode {
+			if i%2 == 1 {
+				continue
+			}
+			key, value = child.Value, node.Content[i+1]
+		}
+		if line := seen[key]; line > 0 {
+			return fmt.Errorf("line %d: mapping key %q already defined at line %d", child.Line, key, line)
+		}
+		seen[key], c.lines[prefix+key] = child.Line, child.Line
+		if err := c.recordLines(prefix+key+".", value, depth+1); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // rewordYAML speaks of the file instead of Go types, and drops quoted values, which may be secrets.
@@ -162,4 +190,16 @@ func (c *Config) at(key string, format string, args ...any) error {
 		}
 	}
 	return err
+}
+
+// IsConfig reports whether a file is meant as a config, be it valid or not. start is the file's opening.
+func IsConfig(start []byte) bool {
+	var keys []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
+			keys = append(keys, key)
+		}
+	}
+	// The second form finds a target in flow style, or in JSON.
+	return regexp.MustCompile(`(?m)^(` + strings.Join(keys, "|") + `) *:(\s|$)|[{,\n]\s*["']?base-url["']? *:`).Match(start)
 }

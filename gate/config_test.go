@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -141,4 +142,49 @@ func TestPolicyAndWaivers(t *testing.T) {
 	assert.Equal(t, gate.Rejected, e.check().Decision, "by verdict")
 	e.gate.Policy.Actions["fingerprint-changed"] = checks.Warn
 	assert.Equal(t, gate.Admitted, e.check().Decision, "a rule's entry wins over its verdict's")
+}
+
+func TestCheckingNothingIsNoPass(t *testing.T) {
+	for _, run := range []func(*gate.Gate, context.Context, []gate.Target) *gate.Report{(*gate.Gate).Check, (*gate.Gate).Identify} {
+		assert.Equal(t, gate.NotScored, run(new(gate.Gate), t.Context(), nil).Decision)
+	}
+	config, err := gate.LoadConfig(writeTemp(t, "driftgate.yaml", goodConfig))
+	require.NoError(t, err)
+	targets, err := config.Prepare(nil, new(gate.Lock), false, func(string) string { return "set" })
+	require.NoError(t, err)
+	assert.Len(t, targets, 2)
+	_, err = new(gate.Config).Prepare(nil, new(gate.Lock), false, os.Getenv)
+	assert.ErrorContains(t, err, "no targets")
+}
+
+// Preparing a target sends nothing.
+func TestWhichHostsAnEntryAllows(t *testing.T) {
+	for _, tc := range []struct {
+		entry, url string
+		allowed    bool
+	}{
+		{"api.example", "https://API.example.:8443/v1", true},
+		{"https://api.example/", "https://api.example", true},
+		{"api.example:443", "https://api.example", true},
+		{"api.example:443", "https://api.example:8443", false},
+		{"api.example", "https://api.example.other.example", false},
+		{"api.example", "https://other.example/api.example", false},
+		{"api.example", "https://apİ.example", false},
+		{"*.api.example", "https://eu.api.example", true},
+		{"*.api.example", "https://otherapi.example", false},
+		{"api.example", "http://api.example", false},
+		{"http://api.example", "http://api.example", true},
+		{"OTHER_KEY=api.example", "https://api.example", false},
+	} {
+		host, err := gate.ParseAllowedHost(tc.entry)
+		require.NoError(t, err)
+		config := gate.Config{Targets: map[string]gate.TargetConfig{"a": {BaseURL: tc.url, Model: "m", AllowHTTP: true}}}
+		config.Operator.AllowedHosts = []gate.AllowedHost{host}
+		_, err = config.Prepare(nil, new(gate.Lock), false, func(string) string { return "set" })
+		assert.Equal(t, tc.allowed, err == nil, "%+v: %v", tc, err)
+	}
+	for _, entry := range []string{"*", "*example", "api.example/v1", "user@api.example", "ftp://api.example", "a b"} {
+		_, err := gate.ParseAllowedHost(entry)
+		assert.Error(t, err, entry)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,12 +43,12 @@ func TestAStoredLockOpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	entry, err := lock.Entry(storedModel)
 	require.NoError(t, err)
-	rewritten := filepath.Join(t.TempDir(), gate.DefaultLock)
+	rewritten := writeTemp(t, gate.DefaultLock, string(readStored(t, gate.DefaultLock)))
 	_, err = gate.Pin(rewritten, map[string]*gate.Entry{storedModel: entry})
 	require.NoError(t, err)
 	content, err := os.ReadFile(rewritten)
 	require.NoError(t, err)
-	assert.JSONEq(t, string(readStored(t, gate.DefaultLock)), string(content))
+	assert.JSONEq(t, strings.Replace(string(readStored(t, gate.DefaultLock)), `"version": 1`, `"version": 2`, 1), string(content))
 }
 
 func TestAStoredTemplateOpensWhole(t *testing.T) {

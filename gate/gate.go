@@ -125,29 +125,5 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func (r *Report) finish() *Report {
 	r.EndedAt = now()
-	return r.decide()
-}
-
-// decide lets a rejection outrank an outage, so that tolerating outages never hides one.
-func (r *Report) decide() *Report {
-	r.Decision = Admitted
-	if len(r.Gaps) > 0 {
-		r.Decision = NotScored
-	}
-	for _, target := range r.Targets {
-		r.Decision = graver(r.Decision, target.Decision)
-	}
-	r.ExitCode = r.Decision.ExitCode()
-	return r
-}
-
-func graver(a, b Decision) Decision {
-	switch {
-	case a == Rejected || b == Rejected:
-		return Rejected
-	case a == Admitted && b == Admitted:
-		return Admitted
-	default:
-		return NotScored
-	}
+	return r.Decide()
 }

@@ -18,6 +18,7 @@ import (
 
 	"driftgate/checks"
 	"driftgate/probes"
+	"driftgate/probes/versioned"
 )
 
 // HistoryFilter narrows a history. Its zero value keeps everything.
@@ -119,7 +120,7 @@ func startsLikeReport(start []byte) bool {
 // sniff returns the start of a file as UTF-8, and consumes nothing. A read error recurs when the file is read.
 func sniff(file *bufio.Reader) []byte {
 	start, _ := file.Peek(sniffedBytes)
-	start, _ = io.ReadAll(utf8Reader(bytes.NewReader(start)))
+	start, _ = io.ReadAll(versioned.UTF8(bytes.NewReader(start)))
 	return start
 }
 
@@ -178,15 +179,12 @@ func (r *historyReader) readReport(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if report.Command != "check" && report.Command != "judge" {
+	if !report.Gates() {
 		r.otherReports++
 		return nil
 	}
 	for _, t := range report.Targets {
-		past := pastWindow{Target: t.Name, Decision: t.Decision, Baseline: t.Baseline, Signals: t.Signals, Source: report.Source}
-		for _, check := range t.Checks {
-			past.Findings = append(past.Findings, check.Findings...)
-		}
+		past := pastWindow{Target: t.Name, Decision: t.Decision, Baseline: t.Baseline, Signals: t.Signals, Source: report.Source, Findings: t.Findings()}
 		if err := r.add(ctx, t.Window, report.Command == "judge", past); err != nil {
 			return err
 		}

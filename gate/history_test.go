@@ -17,6 +17,7 @@ import (
 	"driftgate/checks"
 	"driftgate/probes"
 	"driftgate/probes/sim"
+	"driftgate/probes/versioned"
 )
 
 // historyStory makes an hourly window from each letter: a admitted, r rejected,
@@ -107,8 +108,10 @@ func TestHistoryCountsAWindowOnceAcrossLogsAndReports(t *testing.T) {
 	require.NotEqual(t, Rejected, rejudged.Decision)
 	approval := *admitted
 	approval.Command = "approve"
-	for name, value := range map[string]any{"0": rejudged, "1": outage, "2": rejected, "3": admitted, "4": approval, "lock": lockFile{Version: 1}} {
-		require.NoError(t, writeJSON(filepath.Join(folder, name+".json"), value))
+	for name, value := range map[string]any{"0": rejudged, "1": outage, "2": rejected, "3": admitted, "4": approval, "lock": map[string]any{"version": 1, "targets": struct{}{}}} {
+		document, err := versioned.Encode(value, "")
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name+".json"), document, 0o644))
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "logs"), 0o755))
 	historyAppend(t, filepath.Join(folder, "logs", "log"), second, first)

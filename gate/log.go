@@ -9,16 +9,20 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"driftgate/checks"
 	"driftgate/probes"
+	"driftgate/probes/versioned"
 )
 
 const (
-	logVersion     = 1
+	// logVersion 2 added the line that starts a run, and the declared endpoint's hash.
+	logVersion     = 2
 	longestLineMiB = 4
 	// Quotes are escaped within JSON strings, so no endpoint can forge these openings.
-	headerStart      = `{"version":1,"target":`
+	headerStart      = `{"version":`
+	headerTarget     = `,"target":`
 	observationStart = `{"window":`
 	// sniffedBytes is how much of a file is read to tell what it is.
 	sniffedBytes = 16 << 10
@@ -44,6 +48,14 @@ type Window struct {
 	Lines int `json:"lines"`
 }
 
+// Start is written before a target is probed, so that a run that is killed leaves a trace.
+type Start struct {
+	Version int `json:"version"`
+	// Target is empty for a run that ended before it knew its targets.
+	Target string    `json:"target"`
+	At     time.Time `json:"run_started_at"`
+}
+
 // observationLine names its window, so that lines from two writers cannot be mixed up.
 type observationLine struct {
 	Window string `json:"window"`
@@ -67,9 +79,7 @@ func (w *window) saved(report TargetReport) Window {
 		}
 		saved.Input.Peers = append(saved.Input.Peers, peer)
 	}
-	for _, check := range report.Checks {
-		saved.Findings = append(saved.Findings, check.Findings...)
-	}
+	saved.Findings = report.Findings()
 	return saved
 }
 
@@ -82,7 +92,7 @@ type Log struct {
 
 // OpenLog opens a log for appending, and creates it if need be.
 func OpenLog(path string) (*Log, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +109,37 @@ func startsLikeLog(start []byte) bool {
 	for line := range bytes.Lines(start) {
 		line = trimLine(line)
 		// A log of any version counts, so that a newer one is refused as such.
-		rest, versioned := bytes.CutPrefix(line, []byte(`{"version":`))
-		if versioned && bytes.HasPrefix(bytes.TrimLeft(rest, "0123456789"), []byte(`,"target":`)) || bytes.HasPrefix(line, []byte(observationStart)) {
+		if startsLikeHeader(line) || bytes.HasPrefix(line, []byte(observationStart)) {
 			return true
 		}
-		onlyTorn = onlyTorn && bytes.HasPrefix([]byte(headerStart), line)
+		onlyTorn = onlyTorn && (bytes.HasPrefix([]byte(headerStart), line) ||
+			bytes.HasPrefix(line, []byte(headerStart)) && bytes.HasPrefix([]byte(headerTarget), afterVersion(line)))
 	}
 	return onlyTorn
+}
+
+func startsLikeHeader(line []byte) bool {
+	return bytes.HasPrefix(line, []byte(headerStart)) && bytes.HasPrefix(afterVersion(line), []byte(headerTarget))
+}
+
+func afterVersion(header []byte) []byte {
+	return bytes.TrimLeft(header[len(headerStart):], "0123456789")
+}
+
+// nextHeader finds a header that starts within a line, or returns zero.
+func nextHeader(line []byte) int {
+	// The search skips the opening's first bytes, which are all over every line.
+	const common = len(`{"`)
+	for at := 0; at+common < len(line); {
+		found := bytes.Index(line[at+common+1:], []byte(headerStart[common:]))
+		if found < 0 {
+			break
+		}
+		if at += found + 1; startsLikeHeader(line[at:]) {
+			return at
+		}
+	}
+	return 0
 }
 
 // trimLine also drops the byte order marks of joined files, and the zeros that a power cut leaves.
@@ -119,14 +153,28 @@ func (l *Log) Append(window Window) {
 	for _, o := range window.Input.Observations {
 		err = errors.Join(err, encoder.Encode(observationLine{window.Window.ID, o}))
 	}
+	_ = l.write(lines.Bytes(), err)
+}
+
+// Begin notes that the targets are about to be probed. It returns the errors of all writes so far.
+func (l *Log) Begin(targets ...string) error {
+	var lines bytes.Buffer
+	var err error
+	for _, target := range targets {
+		err = errors.Join(err, json.NewEncoder(&lines).Encode(Start{logVersion, target, now()}))
+	}
+	return l.write(lines.Bytes(), err)
+}
+
+func (l *Log) write(written []byte, err error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	written := lines.Bytes()
 	if l.endsTorn() {
 		written = append([]byte("\n"), written...)
 	}
 	_, writeErr := l.file.Write(written)
 	l.err = errors.Join(l.err, err, writeErr)
+	return l.err
 }
 
 // endsTorn is asked before each write, as another writer may have crashed since the last.
@@ -147,6 +195,8 @@ func (l *Log) Close() error { return errors.Join(l.err, l.file.Close()) }
 type LogVisitor struct {
 	// Window gets each window, without its observations. An error ends the reading.
 	Window func(Window) error
+	// Start, if set, gets the start of each run.
+	Start func(Start)
 	// Observation, if set, gets each observation line. They are most of a log, so they come unparsed.
 	Observation func(line []byte)
 	// Damaged gets each line that is torn or foreign.
@@ -155,18 +205,12 @@ type LogVisitor struct {
 
 // ReadLog streams a log. Damage costs only the line that it is on.
 func ReadLog(r io.Reader, visit LogVisitor) error {
-	lines := bufio.NewScanner(utf8Reader(bufio.NewReaderSize(r, 64<<10)))
+	lines := bufio.NewScanner(versioned.UTF8(bufio.NewReaderSize(r, 64<<10)))
 	lines.Buffer(nil, longestLineMiB<<20)
 	for lines.Scan() {
 		line := trimLine(lines.Bytes())
 		// Joining logs puts the header of one on the torn last line of another.
-		// The search skips the opening's first bytes, which are all over every line.
-		const common = len(`{"`)
-		for len(line) > common {
-			at := bytes.Index(line[common+1:], []byte(headerStart[common:])) + 1
-			if at == 0 {
-				break
-			}
+		for at := nextHeader(line); at > 0; at = nextHeader(line) {
 			if err := visit.line(trimLine(line[:at])); err != nil {
 				return err
 			}
@@ -193,13 +237,18 @@ func (visit LogVisitor) line(line []byte) error {
 		}
 	default:
 		var window Window
-		if json.Unmarshal(line, &window) == nil && window.Version == logVersion && window.Target != "" && !window.Window.StartedAt.IsZero() {
+		if json.Unmarshal(line, &window) == nil && window.Version >= 1 && window.Version <= logVersion && window.Target != "" && !window.Window.StartedAt.IsZero() {
 			return visit.Window(window)
 		}
-		if err := checkVersion(line, logVersion); errors.Is(err, errNewer) {
+		if err := versioned.CheckVersion(line, logVersion); errors.Is(err, versioned.ErrNewer) {
 			return err
 		}
-		visit.Damaged(line)
+		var start Start
+		if json.Unmarshal(line, &start) != nil || start.At.IsZero() {
+			visit.Damaged(line)
+		} else if visit.Start != nil {
+			visit.Start(start)
+		}
 	}
 	return nil
 }

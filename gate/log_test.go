@@ -14,6 +14,7 @@ import (
 
 	"driftgate/probes"
 	"driftgate/probes/sim"
+	"driftgate/probes/versioned"
 )
 
 // historyRig is an approved simulated endpoint.
@@ -194,8 +195,8 @@ func TestOtherFilesAreNoLog(t *testing.T) {
 		_, err := OpenLog(historyFile(t, []byte(content)))
 		assert.ErrorContains(t, err, "something other than observations")
 	}
-	_, _, err := LoadWindows(historyFile(t, []byte(`{"version":2,"target":"a"}`)), nil, "")
-	assert.ErrorIs(t, err, errNewer)
+	_, _, err := LoadWindows(historyFile(t, []byte(`{"version":3,"target":"a"}`)), nil, "")
+	assert.ErrorIs(t, err, versioned.ErrNewer)
 	_, _, err = LoadWindows(historyFile(t, bytes.Repeat([]byte("x"), longestLineMiB<<20+1)), nil, "")
 	assert.ErrorContains(t, err, "limit of 4 MiB")
 }

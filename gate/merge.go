@@ -1,29 +1,31 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"driftgate/probes/versioned"
 )
+
+var reportFormat = versioned.Format{Newest: ReportVersion, MostMiB: 512, Remedy: "give a file that --json wrote"}
 
 // LoadReport reads a saved JSON report.
 func LoadReport(path string) (*Report, error) {
-	document, err := readFile(path, mostStoredMiB)
+	var r Report
+	err := reportFormat.Load(path, func(document []byte) error {
+		if err := json.Unmarshal(document, &r); err != nil {
+			return err
+		}
+		return r.validate()
+	})
 	if err != nil {
 		return nil, err
 	}
-	var report Report
-	if err = checkVersion(document, ReportVersion); err == nil {
-		err = json.Unmarshal(document, &report)
-	}
-	if err == nil {
-		err = report.validate()
-	}
-	if err != nil {
-		return nil, unreadable(path, err, "give a file that --json wrote")
-	}
-	return &report, nil
+	return &r, nil
 }
 
 func (r *Report) validate() error {
@@ -34,62 +36,127 @@ func (r *Report) validate() error {
 		return errors.New("it is no driftgate report")
 	}
 	recorded := r.Decision
-	if r.decide().Decision != recorded {
+	if r.Decide().Decision != recorded {
 		return errors.New("its decision does not follow from its targets")
 	}
 	return nil
 }
 
-// Merge joins reports into one. A missing shard keeps it from passing, and a
-// target that was run twice keeps its graver result, so that a retry hides nothing.
-func Merge(reports []*Report) *Report {
-	merged := *reports[0]
-	merged.Shard, merged.Targets, merged.Gaps, merged.Warnings, merged.Trace = nil, []TargetReport{}, nil, nil, nil
-	positions := map[string]int{}
-	for _, report := range reports {
-		for _, target := range report.Targets {
-			if i, seen := positions[target.Name]; !seen {
-				positions[target.Name], merged.Targets = len(merged.Targets), append(merged.Targets, target)
-			} else if graver(merged.Targets[i].Decision, target.Decision) == target.Decision {
-				merged.Targets[i] = target
-			}
-		}
-		if report.StartedAt.Before(merged.StartedAt) {
-			merged.StartedAt = report.StartedAt
-		}
-		if report.EndedAt.After(merged.EndedAt) {
-			merged.EndedAt = report.EndedAt
-		}
-		if report.Source != Live && merged.Source != Simulated {
-			merged.Source = report.Source
-		}
-		if report.LockDigest != merged.LockDigest || report.ProbeSet != merged.ProbeSet {
-			merged.Warnings = append(merged.Warnings, "the reports were made with different locks or probe sets; the first one's are named")
-		}
-		merged.Trace = append(merged.Trace, report.Trace...)
-		merged.Gaps, merged.Warnings = append(merged.Gaps, report.Gaps...), append(merged.Warnings, report.Warnings...)
-	}
-	merged.Gaps = append(merged.Gaps, missingShards(reports)...)
-	merged.Warnings = slices.Compact(slices.Sorted(slices.Values(merged.Warnings)))
-	return merged.decide()
+// Gates reports whether the report holds checks, and so can admit. An approval's or a ranking's cannot.
+func (r *Report) Gates() bool { return r.Command == "check" || r.Command == "judge" }
+
+// DefaultMaxAge is how long evidence counts as current: a nightly job's result lasts until the next one.
+const DefaultMaxAge = 24 * time.Hour
+
+// Stale says when the target was measured, if that is longer ago than maxAge.
+func (t *TargetReport) Stale(maxAge time.Duration) (note string, stale bool) {
+	at := cmp.Or(t.Window.EndedAt, t.Window.StartedAt)
+	return fmt.Sprintf("%q was measured on %s, which is longer ago than --max-age", t.Name, at.UTC().Format(time.RFC3339)), time.Since(at) > maxAge
 }
 
-func missingShards(reports []*Report) []string {
-	var gaps []string
-	present := map[Shard]bool{}
-	for _, report := range reports {
-		if report.Shard != nil {
-			present[*report.Shard] = true
+// Merge joins reports into one. Missing, stale or unlike parts keep it from passing, and an
+// endpoint that was run twice keeps its graver result, so that a retry hides nothing.
+// One report alone keeps its decision at any age, with a warning that dates it.
+func Merge(reports []*Report, maxAge time.Duration) *Report {
+	merged := *reports[0]
+	merged.Shard, merged.Targets, merged.Gaps, merged.Warnings, merged.Trace = nil, mergeTargets(reports), nil, nil, nil
+	for _, part := range reports {
+		if part.StartedAt.Before(merged.StartedAt) {
+			merged.StartedAt = part.StartedAt
+		}
+		if part.EndedAt.After(merged.EndedAt) {
+			merged.EndedAt = part.EndedAt
+		}
+		if part.Source != Live && merged.Source != Simulated {
+			merged.Source = part.Source
+		}
+		if part.LockDigest != merged.LockDigest || part.ProbeSet != merged.ProbeSet {
+			merged.Warnings = append(merged.Warnings, "the reports were made with different locks or probe sets; the first one's are named")
+		}
+		if part.Gates() != merged.Gates() {
+			merged.Gaps = append(merged.Gaps, fmt.Sprintf("reports of %s and of %s were mixed, and only one of them is a check", merged.Command, part.Command))
+		}
+		if note := part.staleness(maxAge); note != "" && len(reports) > 1 {
+			merged.Gaps = append(merged.Gaps, note)
+		} else if note != "" {
+			merged.Warnings = append(merged.Warnings, note)
+		}
+		merged.Trace = append(merged.Trace, part.Trace...)
+		merged.Gaps, merged.Warnings = append(merged.Gaps, part.Gaps...), append(merged.Warnings, part.Warnings...)
+	}
+	merged.Gaps = append(slices.Compact(merged.Gaps), shardGaps(reports)...)
+	merged.Warnings = slices.Compact(slices.Sorted(slices.Values(merged.Warnings)))
+	return merged.Decide()
+}
+
+// staleness dates the first target that is stale.
+func (r *Report) staleness(maxAge time.Duration) string {
+	for i := range r.Targets {
+		if note, stale := r.Targets[i].Stale(maxAge); stale {
+			return note
 		}
 	}
-	for _, report := range reports {
-		if report.Shard == nil {
+	return ""
+}
+
+// mergeTargets keeps a row for each endpoint, as several can be checked against one entry.
+func mergeTargets(reports []*Report) []TargetReport {
+	type endpoint struct {
+		name string
+		Declared
+	}
+	targets, positions, endpoints := []TargetReport{}, map[endpoint]int{}, map[string]int{}
+	for _, part := range reports {
+		for _, target := range part.Targets {
+			key := endpoint{target.Name, target.Identity.Declared}
+			if i, seen := positions[key]; !seen {
+				positions[key], targets = len(targets), append(targets, target)
+				endpoints[target.Name]++
+			} else if !targets[i].Outranks(&target) {
+				targets[i] = target
+			}
+		}
+	}
+	// Test suites and code scanning tell rows apart by their names alone.
+	named := map[string]int{}
+	for i, target := range targets {
+		if endpoints[target.Name] > 1 {
+			name := target.Name + " at " + target.Identity.Declared.Host
+			if named[name]++; named[name] > 1 {
+				name = fmt.Sprintf("%s (%d)", name, named[name])
+			}
+			targets[i].Name = name
+		}
+	}
+	return targets
+}
+
+// shardGaps lists the shards that are missing, or that were not run like the others of their split.
+func shardGaps(reports []*Report) []string {
+	var gaps []string
+	present, firsts := map[Shard]bool{}, map[string]*Report{}
+	for _, part := range reports {
+		if part.Shard == nil {
 			continue
 		}
-		for shard := (Shard{1, report.Shard.Count, report.Shard.Fleet}); shard.Index <= shard.Count; shard.Index++ {
+		present[*part.Shard] = true
+		if len(part.Targets) == 0 {
+			continue
+		}
+		first := cmp.Or(firsts[part.Shard.Fleet], part)
+		firsts[part.Shard.Fleet] = first
+		if part.LockDigest != first.LockDigest || (part.Targets[0].Baseline == nil) != (first.Targets[0].Baseline == nil) {
+			gaps = append(gaps, fmt.Sprintf("shards %s and %s were not compared with the same lock", first.Shard, part.Shard))
+		}
+	}
+	for _, part := range reports {
+		if part.Shard == nil {
+			continue
+		}
+		for shard := (Shard{1, part.Shard.Count, part.Shard.Fleet}); shard.Index <= shard.Count; shard.Index++ {
 			if !present[shard] {
 				present[shard] = true
-				gaps = append(gaps, fmt.Sprintf("shard %d/%d is missing", shard.Index, shard.Count))
+				gaps = append(gaps, fmt.Sprintf("shard %s is missing", shard))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"driftgate/probes"
 	"driftgate/probes/reference"
+	"driftgate/probes/versioned"
 )
 
 const (
@@ -50,8 +52,7 @@ func (t TargetConfig) endpoint(getenv Getenv) probes.Endpoint {
 	maps.Copy(endpoint.Headers, t.Headers)
 	for header, variable := range t.HeaderEnv {
 		value := getenv.secret(variable)
-		// An endpoint would echo the token without its "Bearer".
-		endpoint.Headers[header], endpoint.Secrets = value, append(endpoint.Secrets, value[strings.LastIndex(value, " ")+1:])
+		endpoint.Headers[header], endpoint.Secrets = value, append(endpoint.Secrets, value)
 	}
 	return endpoint
 }
@@ -71,10 +72,18 @@ func (c *Config) UseTargets(names []string, targets []TargetConfig) error {
 
 // Names lists the targets in the order in which they were given.
 func (c *Config) Names() []string {
-	if c.order == nil {
+	if len(c.order) == 0 {
 		return slices.Sorted(maps.Keys(c.Targets))
 	}
 	return c.order
+}
+
+// Dropped lists the lock's targets that the config's file no longer has, and that nothing checks.
+func (c *Config) Dropped(lock *Lock) []string {
+	if c.fromFlags {
+		return nil
+	}
+	return slices.DeleteFunc(lock.Names(), func(name string) bool { _, found := c.Targets[name]; return found })
 }
 
 // LockPath is the lock's file.
@@ -118,20 +127,26 @@ func (c *Config) Locate(lock *Lock, name string) *Location {
 	case template != "":
 		return locate(template, 1)
 	default:
-		return locate(lock.Path, lock.lines[name])
+		return locate(lock.Path, lock.Line(name))
 	}
 }
 
-// Prepare resolves the named targets, and fails before anything is sent if one cannot be probed.
+// Prepare resolves the named targets, or all if none is named, and fails before anything is sent if one cannot be probed.
 // With compare, each must have a template or an entry in the lock.
 func (c *Config) Prepare(names []string, lock *Lock, compare bool, getenv Getenv) ([]Target, error) {
+	if len(names) == 0 {
+		names = c.Names()
+	}
+	if len(names) == 0 {
+		return nil, errors.New("the config has no targets")
+	}
 	targets := make([]Target, len(names))
 	for i, name := range names {
 		var err error
 		if targets[i], err = c.prepare(name, getenv); err != nil {
 			return nil, err
 		}
-		targets[i].Location = c.Locate(lock, name)
+		targets[i].Location, targets[i].Lock = c.Locate(lock, name), lock
 		if !compare {
 			continue
 		}
@@ -191,10 +206,13 @@ func (c *Config) AddPeers(targets []Target, lock *Lock, getenv Getenv) error {
 }
 
 func (c *Config) prepare(name string, getenv Getenv) (Target, error) {
-	t, found := c.Targets[name]
-	if !found {
+	if _, found := c.Targets[name]; !found {
 		names := c.Names()
 		return Target{}, fmt.Errorf("there is no target %q: the config has %q", name, names[:min(len(names), 10)])
+	}
+	t := c.target(name)
+	if err := c.checkSecrets(t); err != nil {
+		return Target{}, c.at("targets."+name, "target %q: %w", name, err)
 	}
 	for _, variable := range t.variables() {
 		if getenv.secret(variable) == "" {
@@ -220,7 +238,7 @@ func (c *Config) prepare(name string, getenv Getenv) (Target, error) {
 }
 
 func rootsWith(path string) (*x509.CertPool, error) {
-	certificates, err := readFile(path, mostConfigMiB)
+	certificates, err := versioned.ReadText(path, mostConfigMiB)
 	if err != nil {
 		return nil, err
 	}

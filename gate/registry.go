@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"driftgate/checks"
+	"driftgate/probes/versioned"
 )
 
 // Registry is the set of endpoint ids in a dsh-system-fingerprint endpoints.json.
@@ -15,19 +16,15 @@ type Registry map[string]bool
 
 // LoadRegistry reads a registry. Its writer may add fields at any time, so it reads only the ids.
 func LoadRegistry(path string) (Registry, error) {
-	const registryVersion = 1
-	document, err := readFile(path, mostConfigMiB)
+	var endpoints gjson.Result
+	err := versioned.Format{Newest: 1, MostMiB: mostConfigMiB, Remedy: "have its writer make it again"}.Load(path, func(document []byte) error {
+		if endpoints = gjson.GetBytes(document, "endpoints"); endpoints.Type != gjson.JSON {
+			return errors.New("it has no endpoints")
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	endpoints := gjson.Result{}
-	if err = checkVersion(document, registryVersion); err == nil {
-		if endpoints = gjson.GetBytes(document, "endpoints"); endpoints.Type != gjson.JSON {
-			err = errors.New("it has no endpoints")
-		}
-	}
-	if err != nil {
-		return nil, unreadable(path, err, "have its writer make it again")
 	}
 	registry := Registry{}
 	// Endpoints come as a list, or as an object keyed by id.

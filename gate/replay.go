@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,21 +10,49 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"driftgate/probes"
 )
+
+// Latest is what a log last says of one target.
+type Latest struct {
+	Target string
+	// Windows starts with the latest. After it come the last ones that measured more than any later one did.
+	Windows []Window
+	// Unfinished is the start of a later run that saved no window, if there was one.
+	Unfinished time.Time
+}
+
+// LastActive is when the target's latest run began.
+func (l Latest) LastActive() time.Time {
+	if !l.Unfinished.IsZero() {
+		return l.Unfinished
+	}
+	return l.Windows[0].Window.StartedAt
+}
 
 // LoadWindows returns the latest window of each target in a log, with its observations.
 // Non-empty targets or id narrow the choice. The warning says if lines were skipped.
 // It fails if the latest may be one whose header is damaged: an older one is no stand-in.
 func LoadWindows(path string, targets []string, id string) (windows []Window, warnings []string, err error) {
+	logged, warnings, err := load(path, targets, id)
+	for _, latest := range logged {
+		windows = append(windows, latest.Windows[:min(1, len(latest.Windows))]...)
+	}
+	return windows, warnings, err
+}
+
+// LoadLatest is [LoadWindows] with all that it takes to tell whether those windows stand for the present.
+func LoadLatest(path string, targets []string) (logged []Latest, warnings []string, err error) {
+	return load(path, targets, "")
+}
+
+func load(path string, targets []string, id string) (logged []Latest, warnings []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close()
-	s := &selection{targets: targets, id: id, byTarget: map[string]*chosenWindow{}}
-	if err := ReadLog(file, LogVisitor{s.window, s.observation, s.damage}); err != nil {
+	s := &selection{targets: targets, id: id, byTarget: map[string]*targetPast{}}
+	if err := ReadLog(file, LogVisitor{Window: s.window, Start: s.start, Observation: s.observation, Damaged: s.damage}); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err := s.checkLatest(); err != nil {
@@ -34,24 +63,16 @@ func LoadWindows(path string, targets []string, id string) (windows []Window, wa
 			return nil, nil, fmt.Errorf("%s has no such window of %q", path, target)
 		}
 	}
-	if len(s.chosen) == 0 {
+	if len(s.pasts) == 0 {
 		return nil, nil, fmt.Errorf("%s has no such window: save one with `driftgate collect`", path)
 	}
-	for _, chosen := range s.chosen {
-		for _, line := range chosen.lines {
-			var o observationLine
-			if json.Unmarshal(line, &o) != nil {
-				s.damaged++
-			} else {
-				chosen.saved.Input.Observations = append(chosen.saved.Input.Observations, o.Observation)
-			}
-		}
-		windows = append(windows, chosen.saved)
+	for _, past := range s.pasts {
+		logged = append(logged, s.latest(past))
 	}
 	if s.damaged > 0 {
 		warnings = []string{damageWarning(path, s.damaged)}
 	}
-	return windows, warnings, nil
+	return logged, warnings, nil
 }
 
 // selection picks windows as a log streams by.
@@ -59,8 +80,10 @@ type selection struct {
 	targets []string
 	id      string
 
-	chosen   []*chosenWindow
-	byTarget map[string]*chosenWindow
+	pasts    []*targetPast
+	byTarget map[string]*targetPast
+	// failedAt is the latest run that ended before it knew its targets.
+	failedAt time.Time
 	lost     []lostWindow
 	damaged  int
 
@@ -72,10 +95,68 @@ type selection struct {
 	current   *chosenWindow
 }
 
+type targetPast struct {
+	name string
+	// chosen is ordered like [Latest.Windows].
+	chosen    []*chosenWindow
+	startedAt time.Time
+}
+
 type chosenWindow struct {
 	saved    Window
 	position int
 	lines    [][]byte
+}
+
+// overrules reports whether w is no older than other, and measured all that it did.
+func (w *chosenWindow) overrules(other *chosenWindow) bool {
+	a, b := &w.saved, &other.saved
+	return w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) && (a.Input.FullSuite || !b.Input.FullSuite) &&
+		(a.Window.Outage == nil || b.Decision != Rejected || a.Decision == Rejected)
+}
+
+func (w *chosenWindow) compare(other *chosenWindow) int {
+	return cmp.Or(w.saved.Window.StartedAt.Compare(other.saved.Window.StartedAt), w.position-other.position)
+}
+
+func (s *selection) latest(past *targetPast) Latest {
+	latest := Latest{Target: past.name}
+	for _, chosen := range past.chosen {
+		for _, line := range chosen.lines {
+			var o observationLine
+			if json.Unmarshal(line, &o) != nil {
+				s.damaged++
+			} else {
+				chosen.saved.Input.Observations = append(chosen.saved.Input.Observations, o.Observation)
+			}
+		}
+		latest.Windows = append(latest.Windows, chosen.saved)
+	}
+	if began := later(past.startedAt, s.failedAt); len(latest.Windows) == 0 || began.After(latest.Windows[0].Window.StartedAt) {
+		latest.Unfinished = began
+	}
+	return latest
+}
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+
+func (s *selection) past(target string) *targetPast {
+	if s.byTarget[target] == nil {
+		s.byTarget[target] = &targetPast{name: target}
+		s.pasts = append(s.pasts, s.byTarget[target])
+	}
+	return s.byTarget[target]
+}
+
+func (s *selection) start(start Start) {
+	switch {
+	case s.id != "":
+	case start.Target == "":
+		s.failedAt = later(s.failedAt, start.At)
+	case s.wants(start.Target):
+		past := s.past(start.Target)
+		past.startedAt = later(past.startedAt, start.At)
+	}
 }
 
 // lostWindow is what can still be read of a damaged header. Its target and start may be unknown.
@@ -94,14 +175,12 @@ func (s *selection) window(saved Window) error {
 	if s.id != "" && saved.Window.ID != s.id || !s.wants(saved.Target) {
 		return nil
 	}
-	chosen := s.byTarget[saved.Target]
-	if chosen == nil {
-		chosen = &chosenWindow{}
-		s.byTarget[saved.Target], s.chosen = chosen, append(s.chosen, chosen)
-	} else if saved.Window.StartedAt.Before(chosen.saved.Window.StartedAt) {
+	past, next := s.past(saved.Target), &chosenWindow{saved: saved, position: s.position}
+	if slices.ContainsFunc(past.chosen, func(other *chosenWindow) bool { return other.overrules(next) }) {
 		return nil
 	}
-	*chosen, s.current = chosenWindow{saved: saved, position: s.position}, chosen
+	past.chosen, s.current = append(slices.DeleteFunc(past.chosen, next.overrules), next), next
+	slices.SortFunc(past.chosen, func(a, b *chosenWindow) int { return b.compare(a) })
 	return nil
 }
 
@@ -150,8 +229,11 @@ func (s *selection) checkLatest() error {
 		if lost.target != "" && s.wants(lost.target) && s.byTarget[lost.target] == nil {
 			return fmt.Errorf("the only window of %q is damaged: collect a new one, or pick other targets with --target", lost.target)
 		}
-		for _, chosen := range s.chosen {
-			if lost.mayFollow(chosen) {
+		for _, past := range s.pasts {
+			if len(past.chosen) == 0 {
+				continue
+			}
+			if chosen := past.chosen[0]; lost.mayFollow(chosen) {
 				return fmt.Errorf("the latest window of %q may be one that is damaged: collect a new one, or judge the last whole one with --window %s",
 					chosen.saved.Target, chosen.saved.Window.ID)
 			}
@@ -169,56 +251,4 @@ func (l lostWindow) mayFollow(chosen *chosenWindow) bool {
 	default:
 		return l.startedAt.After(chosen.saved.Window.StartedAt)
 	}
-}
-
-// Judge recomputes a report from saved windows, with no network. The config and
-// the lock supply the baselines. Waivers apply as of each window's date.
-func (g *Gate) Judge(windows []Window, config *Config, lock *Lock) (*Report, error) {
-	report := g.newReport("judge")
-	report.Source = Replayed
-	for _, saved := range windows {
-		w, err := g.reopen(saved, config, lock)
-		if err != nil {
-			return nil, err
-		}
-		if saved.Source == Simulated {
-			report.Source = Simulated
-		}
-		// What was lost may be what rejected the target.
-		if lost := saved.Lines - len(saved.Input.Observations); lost > 0 {
-			report.Gaps = append(report.Gaps, fmt.Sprintf("window %s of %q has lost %d of its %d observations", saved.Window.ID, saved.Target, lost, saved.Lines))
-		}
-		report.Targets = append(report.Targets, w.report(w.assess()))
-	}
-	return report.finish(), nil
-}
-
-func (g *Gate) reopen(saved Window, config *Config, lock *Lock) (*window, error) {
-	if saved.ProbeSet != probes.SetHash() || saved.Input.Alpha <= 0 {
-		return nil, fmt.Errorf("window %s of %q is damaged or from another probe set: collect a new one", saved.Window.ID, saved.Target)
-	}
-	entry, err := config.stored(lock, saved.Target)
-	if err != nil {
-		return nil, err
-	}
-	w := &window{gate: g, target: Target{Name: saved.Target, Location: config.Locate(lock, saved.Target)}, declared: saved.Declared, info: saved.Window, input: saved.Input}
-	w.input.Templates = g.Templates
-	if saved.Baseline != nil {
-		if entry == nil || entry.Signature.Script != saved.Input.Script {
-			return nil, fmt.Errorf("window %s of %q was collected against another baseline: give the lock or template of that time",
-				saved.Window.ID, saved.Target)
-		}
-		w.target.Approved, w.input.Baseline = entry, &entry.Baseline
-	}
-	for i, peer := range w.input.Peers {
-		if peer.Baseline != nil {
-			err = peer.Baseline.Validate()
-		} else if entry, err = config.stored(lock, peer.Name); entry != nil {
-			w.input.Peers[i].Baseline = &entry.Baseline
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return w, nil
 }

@@ -15,8 +15,10 @@ type Report struct {
 	Version   int    `json:"version"`
 	Driftgate string `json:"driftgate"`
 	// Command is what made the report: check, approve, collect, judge, trace, identify or template.
-	Command    string    `json:"command"`
-	Decision   Decision  `json:"decision"`
+	Command  string   `json:"command"`
+	Decision Decision `json:"decision"`
+	// Doubt is the gravest of the reasons why a run is not scored.
+	Doubt      Doubt     `json:"not_scored,omitempty"`
 	ExitCode   int       `json:"exit_code"`
 	Source     Source    `json:"source"`
 	ProbeSet   string    `json:"probe_set"`
@@ -24,7 +26,7 @@ type Report struct {
 	StartedAt  time.Time `json:"started_at"`
 	EndedAt    time.Time `json:"ended_at"`
 	Shard      *Shard    `json:"shard,omitempty"`
-	// Gaps name what is missing from a merged report. Any gap keeps it from passing.
+	// Gaps name what is missing, stale or too weak in a merged or replayed report. Any gap keeps it from passing.
 	Gaps     []string       `json:"gaps,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 	Trace    []HopChange    `json:"trace,omitempty"`
@@ -76,6 +78,7 @@ type Shard struct {
 type TargetReport struct {
 	Name     string   `json:"name"`
 	Decision Decision `json:"decision"`
+	Doubt    Doubt    `json:"not_scored,omitempty"`
 	// Location is the target's line in the config or the lock. It is absent when neither file has one.
 	Location *Location     `json:"location,omitempty"`
 	Identity Identity      `json:"identity"`
@@ -112,6 +115,8 @@ type Declared struct {
 	API   probes.API `json:"api"`
 	// Host is the endpoint's host and port. The rest of a URL can hold secrets.
 	Host string `json:"host"`
+	// Endpoint is a short hash of the URL and the extra fields and headers, which tells endpoints on one host apart.
+	Endpoint string `json:"endpoint,omitempty"`
 }
 
 // BaselineInfo describes what a target was compared with.

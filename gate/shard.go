@@ -35,3 +35,5 @@ func (s *Shard) Split(names []string) []string {
 	}
 	return part
 }
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }

@@ -30,11 +30,11 @@ func (c *Config) Status(names []string, lock *Lock, getenv Getenv) ([]TargetStat
 	}
 	statuses := []TargetStatus{}
 	for _, name := range names {
-		if !configured(name) && lock.lines[name] == 0 {
+		if !configured(name) && !lock.Has(name) {
 			return nil, fmt.Errorf("there is no target %q in the config or the lock", name)
 		}
 		status := TargetStatus{Name: name}
-		if t := c.Targets[name]; configured(name) {
+		if t := c.target(name); configured(name) {
 			status.Declared, status.Variables = Target{Endpoint: t.endpoint(getenv)}.declared(), t.variables()
 		}
 		for _, variable := range status.Variables {

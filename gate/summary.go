@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/probes"
 )
 
 // report turns the last assessment of a window into its report.
@@ -21,13 +22,51 @@ func (w *window) report(a assessment) TargetReport {
 	if approved := w.target.Approved; approved != nil {
 		report.Baseline = approved.info()
 	}
+	pending := w.pendingSuspicions(a)
 	for _, result := range a.results {
+		result.findings = append(slices.Clip(result.findings), pending[result.name]...)
 		report.Checks = append(report.Checks, w.checkReport(result, report.Decision))
 		report.Signals = append(report.Signals, result.Signals...)
 	}
 	w.gate.Registry.mark(report.Routes)
 	report.Caveats, report.Next = w.caveats(report), nextStep(report)
 	return report
+}
+
+// pendingSuspicions returns, by check, the faults that an outage kept from being reproduced. A check
+// reports such a fault only once it has run out of tries, so its repeats are counted as failed.
+func (w *window) pendingSuspicions(a assessment) map[string][]Finding {
+	if w.info.Outage == nil || a.rejected {
+		return nil
+	}
+	answered := map[probes.ID]bool{}
+	for _, o := range w.input.Observations {
+		answered[o.Probe] = answered[o.Probe] || o.OK()
+	}
+	// No fault is given more tries than this.
+	const mostTries = 8
+	input, closed := w.input, a
+	for range mostTries {
+		repeats := slices.DeleteFunc(closed.wants(true), func(id probes.ID) bool { return !answered[id] })
+		if len(repeats) == 0 {
+			break
+		}
+		input.Observations = slices.Clip(input.Observations)
+		for _, id := range repeats {
+			input.Observations = append(input.Observations, probes.Observation{Probe: id, Failure: w.info.Outage})
+		}
+		closed = w.runChecks(input)
+	}
+	pending := map[string][]Finding{}
+	for _, result := range closed.results {
+		for _, finding := range result.findings {
+			known := slices.ContainsFunc(a.results, func(j judged) bool { return slices.Contains(j.findings, finding) })
+			if finding.Rule == UnreproducedRule && !known {
+				pending[result.name] = append(pending[result.name], finding)
+			}
+		}
+	}
+	return pending
 }
 
 func (w *window) checkReport(result judged, decision Decision) CheckReport {

@@ -1,6 +1,12 @@
 package gate
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
 	"driftgate/checks"
 	"driftgate/probes"
 	"driftgate/probes/reference"
@@ -18,8 +24,8 @@ type Target struct {
 	Reference *reference.Expectation
 	// Approved is the lock entry or template to compare with, if any.
 	Approved *Entry
-	// Previous is the lock entry that an approval would replace, if any.
-	Previous *Entry
+	// Lock, if set, may hold an entry for the target, which an approval does not replace unasked.
+	Lock *Lock
 	// Peers must be other backends than this one.
 	Peers    []Target
 	Location *Location
@@ -27,7 +33,10 @@ type Target struct {
 
 func (t Target) declared() Declared {
 	address, _ := t.Endpoint.Address()
-	return Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host()}
+	headers := maps.Clone(t.Endpoint.Headers)
+	maps.DeleteFunc(headers, func(_, value string) bool { return slices.Contains(t.Endpoint.Secrets, value) })
+	route := sha256.Sum256(fmt.Append(nil, strings.TrimRight(t.Endpoint.BaseURL, "/ "), t.Endpoint.Body, headers))
+	return Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host(), Endpoint: fmt.Sprintf("%.4x", route)}
 }
 
 func (t Target) reference() *reference.Expectation {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -8,7 +9,7 @@ import (
 	"slices"
 
 	"driftgate/checks"
-	"driftgate/probes"
+	"driftgate/probes/versioned"
 )
 
 const templateVersion = 1
@@ -23,8 +24,7 @@ type Template struct {
 // NewTemplate keeps what belongs to the checkpoint, and drops what belongs to the
 // host that served it. A fingerprint, if given, must be one that the host showed.
 func NewTemplate(name, fingerprint string, approved *Entry) (Template, error) {
-	entry := *approved
-	entry.Dialect, entry.Baseline = probes.Dialect{}, approved.Portable()
+	entry := Entry{Model: approved.Model, ApprovedAt: approved.ApprovedAt, Baseline: approved.Portable()}
 	if fingerprint != "" {
 		tied := checks.Baseline{Fingerprints: []string{fingerprint}}
 		if len(entry.Fingerprints) > 0 && !slices.ContainsFunc(entry.Fingerprints, tied.Knows) {
@@ -36,28 +36,33 @@ func NewTemplate(name, fingerprint string, approved *Entry) (Template, error) {
 }
 
 // Save writes the template.
-func (t Template) Save(path string) error { return writeJSON(path, t) }
+func (t Template) Save(path string) error {
+	document, err := versioned.Encode(t, "")
+	if err != nil {
+		return err
+	}
+	return versioned.Replace(path, document)
+}
+
+var templateFormat = versioned.Format{Newest: templateVersion, MostMiB: 4, Remedy: "make it again with `driftgate template build`"}
 
 // LoadTemplate reads a template.
 func LoadTemplate(path string) (Template, error) {
-	var t Template
-	document, err := readFile(path, mostConfigMiB)
-	if err != nil {
-		return t, err
+	var file struct {
+		Template
+		Checkpoint json.RawMessage `json:"checkpoint"`
 	}
-	if err = checkVersion(document, templateVersion); err == nil {
-		err = decodeStrictly(document, &t)
-	}
-	if err == nil && (t.Entry == nil || t.Name == "") {
-		err = errors.New("it is no template")
-	}
-	if err == nil {
-		err = t.Entry.Validate()
-	}
-	if err != nil {
-		return t, unreadable(path, err, "make it again with `driftgate template build`")
-	}
-	return t, nil
+	err := templateFormat.Load(path, func(document []byte) (err error) {
+		if err := versioned.DecodeStrictly(document, &file); err != nil {
+			return err
+		}
+		if file.Checkpoint == nil || file.Name == "" {
+			return errors.New("it is no template")
+		}
+		file.Entry, err = decodeEntry(file.Checkpoint)
+		return err
+	})
+	return file.Template, err
 }
 
 // approved returns the template as what a target is compared with.

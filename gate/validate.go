@@ -20,6 +20,8 @@ import (
 const (
 	mostConcurrency = 1024
 	mostTargets     = 10_000
+	mostKeys        = 1000
+	mostDepth       = 64
 	longestName     = 200
 )
 
@@ -29,7 +31,7 @@ func (c *Config) Validate() error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
-		if key, err := c.Targets[name].validate(name); err != nil {
+		if key, err := c.target(name).validate(name); err != nil {
 			return c.at(strings.TrimSuffix("targets."+name+"."+key, "."), "target %q: %w", name, err)
 		}
 	}

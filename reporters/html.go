@@ -25,7 +25,7 @@ func writeHTML(w io.Writer, r *gate.Report) error {
 		"detailed": func() []*gate.TargetReport {
 			return slices.DeleteFunc(byGravity(r), func(t *gate.TargetReport) bool { return ids[t] == 0 })
 		},
-		"allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
+		"caveatsWithoutDetail": caveatsWithoutDetail, "doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
 		"hops": shownHops, "firstHop": firstHop,
 		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": baseline,
 		"reason": reason, "windowCost": windowCost, "outage": outage,

@@ -28,6 +28,7 @@ func writeMarkdown(w io.Writer, r *gate.Report) error {
 	}
 	doc.list("Missing", r.Gaps)
 	doc.list("Warning", r.Warnings)
+	doc.list("Caveat", caveatsWithoutDetail(r))
 	doc.WriteString(overviewHeader)
 	for _, t := range allTargets(r) {
 		doc.row(t.Name, outcome(r, t.Decision), t.Identity.Declared.Model, clip(Plain(claimed(t)), claimLength), clip(Plain(measured(t)), claimLength))
@@ -107,6 +108,9 @@ func (doc *markdown) target(r *gate.Report, t *gate.TargetReport) {
 	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
 	if t.Baseline != nil {
 		doc.line("- **Baseline:** %s", baseline(t.Baseline))
+	}
+	if t.Doubt != "" {
+		doc.line("- **Why:** %s", doubt(t.Doubt))
 	}
 	if t.Window.Outage != nil {
 		doc.line("- **Outage:** %s", outage(t.Window.Outage))

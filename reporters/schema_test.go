@@ -56,7 +56,7 @@ func constantsOf(t *testing.T, enum reflect.Type) []any {
 func TestSchemaFollowsTheTypes(t *testing.T) {
 	types := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"}}
 	for _, example := range []any{
-		gate.Admitted, gate.Live, gate.Passed, checks.Stable, checks.Reject, checks.Tokens, checks.Same,
+		gate.Admitted, gate.Outage, gate.Live, gate.Passed, checks.Stable, checks.Reject, checks.Tokens, checks.Same,
 		checks.Cleared, checks.TemplateCandidate, probes.OpenAI, probes.CauseAuth, probes.Logprobs,
 	} {
 		enum := reflect.TypeOf(example)

@@ -88,6 +88,12 @@ func (s summary) admitted(targets []*gate.TargetReport) {
 		}
 		s.headline(gate.Admitted, fmt.Sprintf("%s, %s with warnings", count(rest, noun), number(warned)))
 	}
+	for _, caveat := range sharedNotes(targets, caveatsOf) {
+		s.field("caveat", caveat)
+	}
+	for _, next := range sharedNotes(targets, func(t *gate.TargetReport) []string { return []string{t.Next} }) {
+		s.row(next, margin(), label("next", bold))
+	}
 	if len(targets) > 0 {
 		s.blank()
 	}
@@ -100,6 +106,9 @@ func (s summary) target(t *gate.TargetReport) {
 	s.field("measured", measured(t))
 	if t.Baseline != nil {
 		s.field("baseline", baseline(t.Baseline))
+	}
+	if t.Doubt != "" {
+		s.field("why", doubt(t.Doubt))
 	}
 	if t.Window.Outage != nil {
 		s.row(outage(t.Window.Outage), margin(), label("outage", yellow))

@@ -94,7 +94,9 @@ func watchStatus(r *gate.Report) watchFile {
 			return cmp.Compare(gravity(first), gravity(second))
 		})
 		file.describe(r, t)
-		caveats = t.Caveats
+		if caveats = t.Caveats; len(r.Targets) > 1 {
+			caveats = sharedNotes(allTargets(r), caveatsOf)
+		}
 	}
 	if len(r.Gaps) > 0 && gravity(file.Verdict) < gravity(checks.Insufficient) {
 		file.Verdict, file.Message = checks.Insufficient, Plain(r.Gaps[0])

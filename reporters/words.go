@@ -69,7 +69,11 @@ func sourceNote(r *gate.Report) string {
 	case gate.Simulated:
 		return "The evidence is simulated: no real endpoint was measured."
 	case gate.Replayed:
-		return "The evidence is replayed from saved observations."
+		if len(r.Targets) == 0 {
+			return "The evidence is replayed from saved observations."
+		}
+		oldest := slices.MinFunc(r.Targets, func(a, b gate.TargetReport) int { return a.Window.StartedAt.Compare(b.Window.StartedAt) })
+		return "The evidence is replayed from saved observations, which date from " + oldest.Window.StartedAt.UTC().Format("2006-01-02 15:04 UTC.")
 	default:
 		return ""
 	}
@@ -132,3 +136,43 @@ func baseline(b *gate.BaselineInfo) string {
 }
 
 func outage(f *probes.Failure) string { return fmt.Sprintf("%s (%s)", f.Message, f.Cause) }
+
+func doubt(d gate.Doubt) string {
+	return join(": ", string(d), map[gate.Doubt]string{
+		gate.Suspicious: "what was measured is no pass, and too little to reject",
+		gate.Blocked:    "the cause will not pass by itself",
+		gate.Outage:     "the endpoint was unreachable, overloaded or throttled, and nothing measured was suspicious",
+	}[d])
+}
+
+func caveatsOf(t *gate.TargetReport) []string { return t.Caveats }
+
+// sharedNotes gives each note of a fleet once, with the targets that have it.
+func sharedNotes(targets []*gate.TargetReport, notesOf func(*gate.TargetReport) []string) []string {
+	const named = 3
+	var notes []string
+	holders := map[string][]string{}
+	for _, t := range targets {
+		for _, note := range notesOf(t) {
+			if note != "" && holders[note] == nil {
+				notes = append(notes, note)
+			}
+			holders[note] = append(holders[note], t.Name)
+		}
+	}
+	for i, note := range notes {
+		names := holders[note]
+		if rest := len(names) - named; rest > 0 && len(names) == len(targets) {
+			names = []string{count(len(names), "target")}
+		} else if rest > 0 {
+			names = append(names[:named], "and "+number(rest)+" more")
+		}
+		notes[i] = fmt.Sprintf("%s (%s)", note, strings.Join(names, ", "))
+	}
+	return notes
+}
+
+// caveatsWithoutDetail holds the caveats of the targets that only get a row.
+func caveatsWithoutDetail(r *gate.Report) []string {
+	return sharedNotes(slices.DeleteFunc(allTargets(r), func(t *gate.TargetReport) bool { return needsDetail(r, t) }), caveatsOf)
+}

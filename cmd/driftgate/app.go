@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -30,11 +31,31 @@ func buildVersion() string {
 
 // commands is the one list of commands.
 func commands() []*cli.Command {
-	return []*cli.Command{
-		demoCommand(), initCommand(), approveCommand(), checkCommand(), statusCommand(),
-		collectCommand(), judgeCommand(), reportCommand(), historyCommand(),
-		traceCommand(), identifyCommand(), templateCommand(), referenceCommand(),
-		modelsCommand(), mcpCommand(), completionCommand(),
+	// Help sorts the headings by the alphabet.
+	return slices.Concat(
+		under("First steps", demoCommand(), initCommand(), modelsCommand()),
+		under("Gate", approveCommand(), checkCommand(), statusCommand()),
+		under("Investigate", traceCommand(), identifyCommand(), templateCommand(), referenceCommand()),
+		under("Saved evidence", collectCommand(), judgeCommand(), reportCommand(), historyCommand()),
+		under("Tools", mcpCommand(), completionCommand(), helpCommand()),
+	)
+}
+
+func under(heading string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = heading
+	}
+	return commands
+}
+
+func helpCommand() *cli.Command {
+	return &cli.Command{
+		Name: "help", Usage: "show the commands, or the flags of one", ArgsUsage: "[COMMAND]",
+		Action: func(c *cli.Context) error {
+			app := newApp()
+			app.Writer, app.ErrWriter = c.App.Writer, c.App.ErrWriter
+			return app.Run(slices.Concat([]string{app.Name}, c.Args().Slice(), []string{"--help"}))
+		},
 	}
 }
 
@@ -74,7 +95,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return result.decision.ExitCode()
 	}
 	if err != nil {
-		complain(err)
+		complain(errors.Join(err, disownEarlierResults(args, err)))
 		return exitUsage
 	}
 	return 0
@@ -96,6 +117,7 @@ func newApp() *cli.App {
 		Version: buildVersion(),
 		Description: "Start with `driftgate demo`. Then `approve` an endpoint, commit the lock, and `check` it in CI.\n" +
 			"Exit codes: 0 admitted, 1 rejected, 2 usage error, 3 not scored.",
+		Flags:                     []cli.Flag{cli.HelpFlag},
 		Commands:                  commands(),
 		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,
@@ -104,15 +126,6 @@ func newApp() *cli.App {
 		OnUsageError:              badFlag,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
-	app.Commands = append(app.Commands, &cli.Command{
-		Name: "help", Usage: "show the commands, or the flags of one", ArgsUsage: "[COMMAND]",
-		Action: func(c *cli.Context) error {
-			if c.Args().Present() {
-				return cli.ShowCommandHelp(c.Lineage()[1], c.Args().First())
-			}
-			return cli.ShowAppHelp(c)
-		},
-	})
 	harden(app.Commands)
 	return app
 }

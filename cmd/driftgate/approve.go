@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -21,24 +22,28 @@ func enrolmentFlags() []cli.Flag {
 func approveCommand() *cli.Command {
 	return &cli.Command{
 		Name: "approve", Usage: "measure endpoints and pin them in the lock",
-		Flags:  append(enrolmentFlags(), switchFlag(runGroup, "add", "fold a new window into the approved baseline")),
+		Description: "A target that is already approved is only checked, and keeps its entry. It is enrolled again if it passes and the suite or mode changed.",
+		Flags: append(enrolmentFlags(),
+			switchFlag(runGroup, "add", "fold a new window into the approved baseline"),
+			textFlag(runGroup, "replace", "enrol approved targets afresh even if they changed, and store the `REASON` in the lock"),
+		),
 		Action: approve,
 	}
 }
 
 func approve(c *cli.Context) error {
+	switch reason := strings.TrimSpace(c.String("replace")); {
+	case c.IsSet("replace") && (reason == "" || strings.HasPrefix(reason, "-")):
+		return errors.New(`--replace needs a reason, which the lock keeps for reviewers: --replace "the provider announced a new snapshot"`)
+	case reason != "" && c.Bool("add"):
+		return errors.New("--add extends an entry, and --replace starts it afresh: give one of them")
+	}
 	j, err := newJob(c, selectLockedTargets, c.Bool("add"))
 	if err != nil {
 		return err
 	}
-	if err := checkWritable(j.lock.Path); err != nil {
+	if err := gate.CheckPinnable(j.lock.Path); err != nil {
 		return fmt.Errorf("the lock cannot be written: %w", err)
-	}
-	for i, target := range j.targets {
-		if target.Approved == nil {
-			// Approving again is the remedy for an entry that cannot be read.
-			j.targets[i].Previous, _ = j.lock.Entry(target.Name)
-		}
 	}
 	report, entries, err := enrol(c, j, "")
 	if err != nil {
@@ -48,17 +53,22 @@ func approve(c *cli.Context) error {
 		return publish(c, report)
 	}
 	lock, err := gate.Pin(j.lock.Path, entries)
-	if err != nil {
+	conflict, _ := errors.AsType[*gate.ConflictError](err)
+	if err != nil && conflict == nil {
 		return notScored(fmt.Errorf("nothing was approved, and the lock is as it was: %w", err))
 	}
 	report.LockDigest = lock.Digest
-	for i, target := range report.Targets {
-		report.Targets[i].Location = j.config.Locate(lock, target.Name)
-		if target.Decision == gate.Admitted {
-			report.Targets[i].Next = fmt.Sprintf("Commit %s, and run `driftgate check` in CI.", lock.Path)
+	for i := range report.Targets {
+		target := &report.Targets[i]
+		target.Location = j.config.Locate(lock, target.Name)
+		if conflict != nil && slices.Contains(conflict.Targets, target.Name) {
+			target.Decision, target.Baseline, target.Next = gate.NotScored, nil, "Run again, to start from the entry that is there now."
+			target.Caveats = []string{"Nothing was pinned: the target's entry in the lock changed while this approval ran, and is kept."}
+		} else if entries[target.Name] != nil {
+			target.Next = fmt.Sprintf("Commit %s, and run `driftgate check` in CI.", lock.Path)
 		}
 	}
-	return publish(c, report)
+	return publish(c, report.Decide())
 }
 
 // selectLockedTargets leaves out the targets that a template stands in for.
@@ -75,7 +85,7 @@ func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) 
 }
 
 func enrol(c *cli.Context, j *job, seed string) (*gate.Report, map[string]*gate.Entry, error) {
-	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Seed: seed}
+	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Seed: seed, Replace: strings.TrimSpace(c.String("replace"))}
 	if approval.Every < 0 || approval.Every > 0 && approval.Rounds < 2 {
 		return nil, nil, errors.New("--every is the wait between rounds: give a positive duration, with --rounds 2 or more")
 	}

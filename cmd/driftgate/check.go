@@ -23,7 +23,7 @@ func windowFlags() []cli.Flag {
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "compare endpoints with their approved baselines",
-		Flags: slices.Concat(windowFlags(), reportFlags()),
+		Flags: slices.Concat(windowFlags(), reportFlags(), []cli.Flag{allowOutageFlag()}),
 		Action: func(c *cli.Context) error {
 			report, logErr, err := collectWindows(c)
 			if err != nil {
@@ -79,12 +79,26 @@ func collectWindows(c *cli.Context) (report *gate.Report, logErr, err error) {
 		return nil, nil, err
 	}
 	if path := c.String("observations"); path != "" {
+		if err := checkReplaces("observations", path, gate.LogFile); err != nil {
+			return nil, nil, err
+		}
 		log, err := gate.OpenLog(path)
 		if err != nil {
 			return nil, nil, fmt.Errorf("--observations: %w", err)
 		}
 		j.gate.OnWindow = log.Append
 		defer func() { logErr = log.Close() }()
+		var names []string
+		for _, target := range j.targets {
+			names = append(names, target.Name)
+		}
+		if err := log.Begin(names...); err != nil {
+			return nil, nil, fmt.Errorf("--observations: %w", err)
+		}
+	}
+	// The run may be killed before it writes its own.
+	if err := disownReport(c.String("json")); err != nil {
+		return nil, nil, err
 	}
 	defer showProgress(c, j.gate, len(j.targets))()
 	return j.gate.Check(c.Context, j.targets), nil, nil

@@ -31,7 +31,11 @@ func driftgate(t *testing.T, args ...string) result {
 // expect runs a command line that has no quoting.
 func expect(t *testing.T, code int, pattern, commandLine string) result {
 	t.Helper()
-	r := driftgate(t, strings.Fields(commandLine)...)
+	return driftgate(t, strings.Fields(commandLine)...).require(t, code, pattern, commandLine)
+}
+
+func (r result) require(t *testing.T, code int, pattern, commandLine string) result {
+	t.Helper()
 	require.Equal(t, code, r.code, "driftgate %s\n%s%s", commandLine, r.stdout, r.stderr)
 	require.Regexp(t, pattern, r.text(), commandLine)
 	require.NotContains(t, r.text(), testKey[8:])

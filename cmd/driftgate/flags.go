@@ -77,6 +77,7 @@ func connectionFlags() []cli.Flag {
 		listFlag(endpointGroup, "base-url", "the endpoint's `URL`, in place of the config's targets"),
 		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", probes.APIs(), probes.OpenAI)),
 		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+gate.DefaultKeyVariable+")"),
+		listFlag(endpointGroup, "allow-host", "send secrets only to `HOST`; VARIABLE=HOST ties one secret to it"),
 		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),
 		&cli.DurationFlag{
 			Category: runGroup, Name: "timeout", Usage: "end the whole run after `DURATION`", EnvVars: variable("timeout"), DefaultText: "2m",
@@ -107,6 +108,17 @@ func probeFlags() []cli.Flag {
 		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),
 		switchFlag(runGroup, "quiet", "show no progress"),
 	})
+}
+
+func allowOutageFlag() cli.Flag {
+	return switchFlag(runGroup, "allow-outage", "exit 0 if an endpoint was only unreachable, overloaded or throttled, and nothing was suspicious")
+}
+
+func maxAgeFlag() cli.Flag {
+	return &cli.DurationFlag{
+		Category: runGroup, Name: "max-age", Usage: "evidence older than `DURATION` is no pass", EnvVars: variable("max-age"), Value: gate.DefaultMaxAge,
+		Action: func(_ *cli.Context, value time.Duration) error { return positive("max-age", value > 0) },
+	}
 }
 
 func shardFlag() cli.Flag {

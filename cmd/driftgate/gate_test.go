@@ -107,6 +107,7 @@ func TestEveryDecisionWritesEveryReport(t *testing.T) {
 	for code, config := range map[int]sim.Config{1: {InputPadding: 9}, 3: {QuotaExhausted: true}} {
 		provider.Set(config)
 		expect(t, code, "", "approve")
+		expect(t, code, "", "approve --replace wanted")
 		assert.Equal(t, lock, read(t, gate.DefaultLock), "a failed approval leaves the lock whole")
 	}
 	provider.Set(honest)
@@ -116,7 +117,7 @@ func TestEveryDecisionWritesEveryReport(t *testing.T) {
 func TestShardsMerge(t *testing.T) {
 	inProject(t)
 	_, honest := simulate(t, sim.Config{})
-	_, padding := simulate(t, sim.Config{InputPadding: 3})
+	padder, padding := simulate(t, sim.Config{InputPadding: 3})
 	write(t, gate.DefaultConfig, fmt.Sprintf(`targets:
   a: {base-url: %s, model: gpt-4o-mini}
   b: {base-url: %[1]s, model: gpt-4o}
@@ -132,7 +133,7 @@ func TestShardsMerge(t *testing.T) {
 	expect(t, 2, `no target "d"`, "check --no-baseline --target d")
 	expect(t, 2, "needs --base-url", "check --no-baseline --model gpt-4o")
 
-	write(t, gate.DefaultConfig, strings.ReplaceAll(read(t, gate.DefaultConfig), padding, honest))
+	padder.Set(sim.Config{})
 	expect(t, 0, "", "check --no-baseline --shard 3/4 --json retry.json")
 	expect(t, 0, "3 targets", "report 0.json 1.json 2.json retry.json")
 	expect(t, 1, "", "report 0.json 1.json 2.json 3.json retry.json")
@@ -182,24 +183,4 @@ func TestEndpointTextCannotForgeAWorkflowCommand(t *testing.T) {
 	assert.NotRegexp(t, `(?m)^\s*::set-output|##\[|\x1b|\r`, r.stdout+r.stderr)
 	assert.Equal(t, "sarif-uploadable=false\n", read(t, "outputs"))
 	assert.Contains(t, read(t, "summary.md"), "driftgate: rejected")
-}
-
-func TestApprovingAgainTellsTheReviewerWhatChanged(t *testing.T) {
-	inProject(t)
-	provider, url := simulate(t, sim.Config{})
-	target := " --quiet --base-url " + url + " --model gpt-4o-mini"
-	replaces := func() gjson.Result { return gjson.Get(read(t, gate.DefaultLock), "targets.gpt-4o-mini.replaces") }
-	expect(t, 0, "APPROVED", "approve"+target)
-	assert.False(t, replaces().Exists())
-	expect(t, 2, "give that entry's name with --name", "check --name other"+target)
-
-	assert.NotContains(t, expect(t, 0, "APPROVED", "approve"+target).text(), "which this replaces")
-	assert.Equal(t, "admitted", replaces().Get("decision").Str)
-
-	provider.Set(sim.Config{Backend: sim.Backend{Weights: 2}})
-	// The cap covers the comparison too: the approval alone would fit.
-	expect(t, 3, "cap of 5000 tokens", "approve --max-tokens 5000"+target)
-	expect(t, 0, "which this replaces, the endpoint is rejected", "approve"+target)
-	expect(t, 0, "over 2 windows", "approve --add"+target)
-	assert.Contains(t, replaces().Get("findings.0").Str, "drift-confirmed: 16 of 16 replies")
 }

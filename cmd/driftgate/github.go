@@ -11,12 +11,16 @@ import (
 )
 
 // writeGitHub speaks to the Actions runner. No output holds endpoint text, so none needs a delimiter.
-func writeGitHub(log io.Writer, report *gate.Report) error {
+func writeGitHub(log io.Writer, report *gate.Report, tolerated bool) error {
 	return errors.Join(
 		reporters.Annotations(log, report),
 		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return formatNamed("markdown").Write(w, report) }),
 		appendTo(os.Getenv("GITHUB_OUTPUT"), func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "sarif-uploadable=%t\n", reporters.SafeToUpload(report))
+			outputs := fmt.Sprintf("sarif-uploadable=%t\n", reporters.SafeToUpload(report))
+			if tolerated {
+				outputs += "outage-allowed=true\n"
+			}
+			_, err := io.WriteString(w, outputs)
 			return err
 		}),
 	)

@@ -14,7 +14,9 @@ func judgeCommand() *cli.Command {
 		Name: "judge", Usage: "recompute a report from saved observations, offline",
 		Flags: slices.Concat(configFlags(), baselineFlags(), reportFlags(), []cli.Flag{
 			textFlag(runGroup, "observations", "read the log in `FILE`"),
-			textFlag(runGroup, "window", "judge the window with this `ID` (default: each target's latest)"),
+			textFlag(runGroup, "window", "judge the window with this `ID`, at any age (default: each target's latest)"),
+			switchFlag(runGroup, "no-baseline", "accept latest windows that were compared with no baseline"),
+			shardFlag(), maxAgeFlag(), allowOutageFlag(),
 		}),
 		Action: judge,
 	}
@@ -28,25 +30,58 @@ func judge(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	windows, warnings, err := gate.LoadWindows(c.String("observations"), list(c, "target"), c.String("window"))
-	if err != nil {
-		return err
-	}
-	j.gate.Warnings = append(j.gate.Warnings, warnings...)
-	if template := c.String("template"); template != "" {
-		j.config.Targets = map[string]gate.TargetConfig{}
-		for _, window := range windows {
-			j.config.Targets[window.Target] = gate.TargetConfig{Template: template}
-		}
-	}
 	if err := checkOutputs(c, j.files(c)); err != nil {
 		return err
 	}
-	report, err := j.gate.Judge(windows, j.config, j.lock)
+	judgeLog := judgeLatest
+	if c.String("window") != "" {
+		judgeLog = judgeNamedWindow
+	}
+	report, err := judgeLog(c, j)
 	if err != nil {
 		return err
 	}
 	return publish(c, report)
+}
+
+func judgeNamedWindow(c *cli.Context, j *job) (*gate.Report, error) {
+	windows, warnings, err := gate.LoadWindows(c.String("observations"), list(c, "target"), c.String("window"))
+	if err != nil {
+		return nil, err
+	}
+	j.gate.Warnings = append(j.gate.Warnings, warnings...)
+	for _, window := range windows {
+		useTemplateFlag(c, j.config, window.Target)
+	}
+	return j.gate.Judge(windows, j.config, j.lock)
+}
+
+func judgeLatest(c *cli.Context, j *job) (*gate.Report, error) {
+	logged, warnings, err := gate.LoadLatest(c.String("observations"), list(c, "target"))
+	if err != nil {
+		return nil, err
+	}
+	j.gate.Warnings = append(j.gate.Warnings, warnings...)
+	currency := gate.Currency{Expected: list(c, "target"), MaxAge: c.Duration("max-age"), NoBaseline: c.Bool("no-baseline")}
+	if len(currency.Expected) == 0 && c.String("template") == "" {
+		currency.Expected = j.config.Names()
+	}
+	if j.gate.Shard != nil {
+		currency.Expected = j.gate.Shard.Split(currency.Expected)
+	}
+	for _, latest := range logged {
+		useTemplateFlag(c, j.config, latest.Target)
+	}
+	return j.gate.JudgeLatest(logged, currency, j.config, j.lock)
+}
+
+func useTemplateFlag(c *cli.Context, config *gate.Config, target string) {
+	if template := c.String("template"); template != "" {
+		if config.Targets == nil {
+			config.Targets = map[string]gate.TargetConfig{}
+		}
+		config.Targets[target] = gate.TargetConfig{Template: template}
+	}
 }
 
 func noTargets(*cli.Context, *gate.Config) ([]string, error) { return nil, nil }

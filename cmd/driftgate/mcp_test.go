@@ -232,3 +232,15 @@ func TestMCPNeedsAConfigAndAClient(t *testing.T) {
 	mcpProject(t, http.NotFoundHandler())
 	assert.Equal(t, exitUsage, run(t.Context(), []string{"driftgate", "mcp"}, strings.NewReader("hello\n"), io.Discard, io.Discard))
 }
+
+func TestMCPObeysAllowHost(t *testing.T) {
+	provider := sim.New(mcpHonest())
+	mcpProject(t, provider)
+	session, _ := mcpConnect(t.Context(), t, "--allow-host", "allowed.example")
+	for tool, arguments := range map[string]string{"discover_models": `{"target": "one"}`, "check_targets": `{"no_baseline": true}`} {
+		text, failed := mcpCall(t, session, tool, arguments)
+		assert.True(t, failed)
+		assert.Contains(t, text, "--allow-host does not allow")
+	}
+	assert.Zero(t, provider.Stats().Requests)
+}

@@ -36,15 +36,44 @@ func checkOutputs(c *cli.Context, protected []string) error {
 		}
 		clashes := func(other string) bool { return other != "" && sameFile(path, other) }
 		if slices.ContainsFunc(protected, clashes) || slices.ContainsFunc(reports, clashes) {
-			return fmt.Errorf("--%s %s would overwrite another file that this run uses", format.Name, path)
+			return overwriteError{format.Name, path, "another file that this run uses"}
 		}
 		if reports = append(reports, path); path != toStdout {
+			if err := checkReplaces(format.Name, path, kindWritten(c, format)); err != nil {
+				return err
+			}
 			if err := checkWritable(path); err != nil {
 				return fmt.Errorf("--%s: %w", format.Name, err)
 			}
 		}
 	}
 	return nil
+}
+
+// overwriteError refuses an output that would destroy something.
+type overwriteError struct{ flag, path, victim string }
+
+func (e overwriteError) Error() string {
+	return fmt.Sprintf("--%s %s would overwrite %s: name another file", e.flag, e.path, e.victim)
+}
+
+// checkReplaces lets an output take the place of a stored file only if that is of its own kind.
+func checkReplaces(flag, path string, own gate.FileKind) error {
+	kind, err := gate.KindOf(path)
+	if err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
+	}
+	if kind != "" && kind != own {
+		return overwriteError{flag, path, string(kind)}
+	}
+	return nil
+}
+
+func kindWritten(c *cli.Context, format reporters.Format) gate.FileKind {
+	if format.Name == "json" && c.Command.Name != "history" {
+		return gate.ReportFile
+	}
+	return ""
 }
 
 // sameFile sees through links where both files exist, and compares paths where they do not yet.
@@ -70,7 +99,7 @@ func checkWritable(path string) error {
 		return err
 	}
 	_, statErr := os.Lstat(path)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
@@ -91,17 +120,27 @@ func publish(c *cli.Context, report *gate.Report, problems ...error) error {
 			summary = c.App.ErrWriter
 			problems = append(problems, format.Write(c.App.Writer, report))
 		default:
-			if err := writeReport(path, format, report); err != nil {
+			// Another run may have put something there since this one began.
+			err := checkReplaces(format.Name, path, kindWritten(c, format))
+			if err == nil {
+				err = writeReport(path, format, report)
+			}
+			if err != nil {
 				problems = append(problems, fmt.Errorf("the %s report %s: %w", format.Name, path, err))
 			}
 		}
 	}
 	// The summary is a courtesy: a closed pipe must not change the exit code.
 	_ = reporters.Terminal(summary, report, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
+	tolerated := c.Bool("allow-outage") && report.Doubt == gate.Outage && errors.Join(problems...) == nil
 	if c.Bool("github") {
-		problems = append(problems, writeGitHub(summary, report))
+		problems = append(problems, writeGitHub(summary, report, tolerated))
 	}
 	result := outcome{report.Decision, errors.Join(problems...)}
+	if tolerated && result.cause == nil {
+		fmt.Fprintln(c.App.ErrWriter, "driftgate: not scored, because of an outage; exiting 0, as --allow-outage is set")
+		return nil
+	}
 	if result.cause != nil && result.decision == gate.Admitted {
 		result.decision = gate.NotScored
 	}
@@ -115,7 +154,7 @@ func writeReport(path string, format reporters.Format, report *gate.Report) erro
 		return err
 	}
 	written := rendered.Bytes()
-	if err := os.WriteFile(path, written, 0o644); err != nil {
+	if err := os.WriteFile(path, written, 0o666); err != nil {
 		return err
 	}
 	// A pipe or a device cannot be read back.

@@ -12,6 +12,7 @@ import (
 	"driftgate/gate"
 	"driftgate/probes/reference"
 	"driftgate/probes/reference/tokenizer"
+	"driftgate/probes/versioned"
 	"driftgate/reporters"
 )
 
@@ -60,7 +61,7 @@ func buildReference(c *cli.Context) error {
 	if path == "" {
 		return errors.New("reference build needs --out FILE")
 	}
-	if err := checkWritable(path); err != nil {
+	if err := versioned.CheckReplaceable(path); err != nil {
 		return err
 	}
 	built, err := reference.Build(c.Context, sourceFromFlags(c))

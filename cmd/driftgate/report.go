@@ -12,7 +12,7 @@ import (
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Usage: "merge saved JSON reports and render them in any format", ArgsUsage: "REPORT.json...",
-		Flags: reportFlags(),
+		Flags: append(reportFlags(), maxAgeFlag(), allowOutageFlag()),
 		Action: func(c *cli.Context) error {
 			paths := c.Args().Slice()
 			if len(paths) == 0 {
@@ -32,7 +32,11 @@ func reportCommand() *cli.Command {
 			if err := checkOutputs(c, paths); err != nil {
 				return err
 			}
-			return publish(c, gate.Merge(reports))
+			// `report --json shard-*.json` would take the first shard for the output.
+			if earlier := reportAt(c.String("json")); earlier != nil && earlier.Shard != nil {
+				return overwriteError{"json", c.String("json"), "a shard's report"}
+			}
+			return publish(c, gate.Merge(reports, c.Duration("max-age")))
 		},
 	}
 }

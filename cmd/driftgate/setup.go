@@ -38,6 +38,18 @@ func loadConfig(c *cli.Context) (*gate.Config, error) {
 	override(&config.Timeout, c.Duration("timeout"))
 	config.IncludePaths = append(config.IncludePaths, list(c, "include-path")...)
 	config.ExcludePaths = append(config.ExcludePaths, list(c, "exclude-path")...)
+	config.Operator.CAFile = c.String("ca-file")
+	hosts := list(c, "allow-host")
+	if c.IsSet("allow-host") && len(hosts) == 0 {
+		return nil, errors.New("--allow-host is empty, which would allow every host: name one")
+	}
+	for _, text := range hosts {
+		host, err := gate.ParseAllowedHost(text)
+		if err != nil {
+			return nil, fmt.Errorf("--allow-host: %w", err)
+		}
+		config.Operator.AllowedHosts = append(config.Operator.AllowedHosts, host)
+	}
 	return config, nil
 }
 
@@ -52,7 +64,7 @@ func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) gate.Ta
 	return gate.TargetConfig{
 		BaseURL: baseURL, Model: model, API: probes.API(c.String("api")), APIKeyEnv: keyVariable,
 		Labels: list(c, "accept-label"), RouteHeaders: list(c, "route-header"), RoutingHeader: c.String("routing-header"),
-		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"), CAFile: c.String("ca-file"),
+		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"),
 	}
 }
 
@@ -92,8 +104,8 @@ func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
 			return nil, fmt.Errorf("--%s (or %s) needs --base-url\nfor a target in the config, set it there and pick the target with --target", flag, variable(flag)[0])
 		}
 	}
+	config.Operator.KeyVariable = cmp.Or(list(c, "api-key-env")...)
 	for name, target := range config.Targets {
-		target.CAFile, target.APIKeyEnv = cmp.Or(target.CAFile, c.String("ca-file")), cmp.Or(target.APIKeyEnv, cmp.Or(list(c, "api-key-env")...))
 		target.NoLogprobs = target.NoLogprobs || c.Bool("no-logprobs")
 		config.Targets[name] = target
 	}
@@ -154,6 +166,10 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 			j.gate.Warnings = append(j.gate.Warnings, "this shard is empty, as there are more shards than targets")
 		}
 	}
+	if len(names) == 0 {
+		return j, nil
+	}
+	j.gate.Warnings = append(j.gate.Warnings, j.oversights(c, names)...)
 	j.targets, err = config.Prepare(names, j.lock, compare, os.Getenv)
 	if _, unapproved := errors.AsType[*gate.NotApprovedError](err); unapproved {
 		if j.lock.Digest != "" && len(baseURLs(c)) > 0 {
@@ -165,9 +181,25 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 	return j, err
 }
 
+// oversights warns of what the operator may think that the run covers.
+func (j *job) oversights(c *cli.Context, names []string) []string {
+	const listed = 10
+	var warnings []string
+	if dropped := j.config.Dropped(j.lock); len(dropped) > 0 && !c.IsSet("target") && !c.IsSet("name") {
+		warnings = append(warnings, fmt.Sprintf("approved in the lock but not in the config, and so not checked (%d): %q", len(dropped), dropped[:min(len(dropped), listed)]))
+	}
+	// Overruling the config here would hand one provider's key to another.
+	flagged := j.config.Operator.KeyVariable
+	uses := func(name string) bool { return cmp.Or(j.config.Targets[name].APIKeyEnv, flagged) == flagged }
+	if flagged != "" && flagged != gate.NoKey && !slices.ContainsFunc(names, uses) {
+		warnings = append(warnings, "--api-key-env was not used, as the config names each target's own variable")
+	}
+	return warnings
+}
+
 // files lists what the job reads, and so what no output may overwrite.
 func (j *job) files(c *cli.Context) []string {
-	files := []string{configPath(c), j.lock.Path, j.config.Registry, c.String("observations"), c.String("out")}
+	files := []string{configPath(c), j.lock.Path, j.config.Registry, c.String("ca-file"), c.String("observations"), c.String("out")}
 	for _, target := range j.config.Targets {
 		files = append(files, target.Template, target.Reference, target.CAFile)
 	}

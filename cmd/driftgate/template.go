@@ -10,6 +10,7 @@ import (
 
 	"driftgate/gate"
 	"driftgate/probes"
+	"driftgate/probes/versioned"
 )
 
 func templateCommand() *cli.Command {
@@ -42,9 +43,11 @@ func buildTemplate(c *cli.Context) error {
 	if len(j.targets) != 1 {
 		return errors.New("a template is of one target: pick it with --target, or give one --model")
 	}
-	if err := checkWritable(path); err != nil {
+	if err := errors.Join(checkReplaces("out", path, ""), versioned.CheckReplaceable(path)); err != nil {
 		return err
 	}
+	// A template is made afresh, whatever the lock holds.
+	j.targets[0].Lock = nil
 	report, entries, err := enrol(c, j, probes.PublicSeed)
 	if err != nil {
 		return err

@@ -1,4 +1,5 @@
 # A GitLab job to include. It reads its key from the masked CI/CD variable DRIFTGATE_API_KEY.
+# Set the CI/CD variable DRIFTGATE_ALLOW_HOST to the hosts that may get it, such as api.openai.com.
 spec:
   inputs:
     source:
@@ -32,7 +33,7 @@ spec:
       description: The wire format at base-url. The default is openai.
       default: ""
     allow-not-scored:
-      description: Turn exit code 3, such as an outage, into a warning. Codes 1 and 2 always fail the pipeline.
+      description: Only warn when an endpoint was unreachable, overloaded or throttled, and nothing was suspicious.
       type: boolean
       default: false
 ---
@@ -41,7 +42,7 @@ spec:
   allow_failure: false
 .driftgate-allow-not-scored-true:
   allow_failure:
-    exit_codes: [3]
+    exit_codes: [75]
 
 "$[[ inputs.job-name ]]":
   extends: .driftgate-allow-not-scored-$[[ inputs.allow-not-scored ]]
@@ -71,8 +72,11 @@ spec:
     # A folder for each job: two jobs cannot collide, and no report in it is stale.
     - reports=driftgate-reports/$CI_JOB_ID
     - >-
-      "$build/driftgate" check
+      "$build/driftgate" check --allow-outage=$[[ inputs.allow-not-scored ]]
       --json "$reports/report.json" --junit "$reports/junit.xml" --html "$reports/report.html"
+    # Only a tolerated outage gets this far without a pass. 75 is EX_TEMPFAIL, which shows as a warning.
+    - |
+      if grep -q '^  "not_scored":' "$reports/report.json"; then exit 75; fi
   artifacts:
     when: always
     paths:

@@ -10,24 +10,24 @@
 		</properties>
 		<testcase name="judge" classname="origin">
 			<system-out><![CDATA[stable: every reply lay within the honest range
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="template" classname="origin">
 			<system-out><![CDATA[stable: same fingerprint, counts and behaviour
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="reference" classname="origin">
 			<system-out><![CDATA[match: 5 of 5 counts equal o200k
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="usage" classname="origin">
 			<system-out><![CDATA[every bill adds up
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="shape" classname="origin">
 			<skipped message="the baseline has no reply shape" type="skipped"><![CDATA[the baseline has no reply shape]]></skipped>
 			<system-out><![CDATA[the baseline has no reply shape
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 	</testsuite>
 	<testsuite name="gateway" tests="6" failures="3" errors="0" id="1" skipped="1" time="2.040" timestamp="2026-03-14T09:30:00Z">
@@ -43,35 +43,35 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 reject drift-confirmed: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
 			<system-out><![CDATA[drift-confirmed: behaviour left the honest range
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="template" classname="gateway">
 			<failure message="gray-candidate: same fingerprint, other behaviour" type="gray-candidate"><![CDATA[gray-candidate: same fingerprint, other behaviour
 reject input-count-changed: 17 input tokens that were not sent
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
 			<system-out><![CDATA[gray-candidate: same fingerprint, other behaviour
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="identity" classname="gateway">
 			<system-out><![CDATA[one label differs
 warn label-mismatch: the reply names another model (waived: renamed upstream, until 2026-04-01)
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="usage" classname="gateway">
 			<system-out><![CDATA[every bill adds up
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="shape" classname="gateway">
 			<skipped message="not needed after a rejection" type="skipped"><![CDATA[not needed after a rejection]]></skipped>
 			<system-out><![CDATA[not needed after a rejection
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="trace 1" classname="gateway">
 			<failure message="first at gateway, after origin" type="failed"><![CDATA[first at gateway, after origin
 reject input-count-changed: first at gateway, after origin: 17 input tokens were added (before: 8; after: 25)
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
 			<system-out><![CDATA[first at gateway, after origin
-Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 	</testsuite>
 	<testsuite name="edge" tests="5" failures="0" errors="4" id="2" skipped="1" time="0.310" timestamp="2026-03-14T09:30:00Z">
@@ -87,33 +87,33 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="template" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="reference" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="usage" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="shape" classname="edge">
 			<skipped message="the baseline has no reply shape" type="skipped"><![CDATA[the baseline has no reply shape]]></skipped>
 			<system-out><![CDATA[the baseline has no reply shape
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 	</testsuite>
 	<testsuite name="missing from the report" tests="1" failures="0" errors="1" id="3" time="0.000">

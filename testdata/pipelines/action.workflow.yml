@@ -40,7 +40,7 @@ jobs:
         uses: OWNER/driftgate@main
         continue-on-error: true
         with:
-          base-url: ${{ vars.DOWN }}
+          base-url: ${{ vars.OVERLOADED }}
           allow-not-scored: true
           artifact: same
           upload-sarif: true

@@ -18,6 +18,7 @@ jobs:
       - uses: OWNER/driftgate@main
         with:
           api-key: ${{ secrets.DRIFTGATE_API_KEY }}
+          allow-host: ${{ vars.DRIFTGATE_ALLOW_HOST }} # such as api.openai.com
           allow-not-scored: true
           artifact: driftgate
           upload-sarif: true

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"encoding/json"
+	"time"
+
+	"driftgate/checks"
+	"driftgate/probes"
+	"driftgate/probes/versioned"
+)
+
+// Entry is one approved backend.
+type Entry struct {
+	// Model is the declared model of a lock entry, or the name of a template.
+	Model      string    `json:"model"`
+	ApprovedAt time.Time `json:"approved_at"`
+	// Replaces is the latest replacement, and ReplacedEarlier the ones before it, the latest first.
+	Replaces        *Replaced  `json:"replaces,omitempty"`
+	ReplacedEarlier []Replaced `json:"replaced_earlier,omitempty"`
+	// NoLogprobs is set when the operator turned logprobs off.
+	NoLogprobs bool           `json:"no_logprobs,omitempty"`
+	Dialect    probes.Dialect `json:"dialect,omitzero"`
+	checks.Baseline
+
+	// Supersedes is the stored entry that this one was read from or made to succeed. [Pin] overwrites no other.
+	Supersedes Revision `json:"-"`
+}
+
+// Replaced is what the previous entry made of the backend that took its place. A new
+// seed changes every sample, so without it a lock's diff would not show whether behaviour moved.
+type Replaced struct {
+	Reason     string    `json:"reason,omitempty"`
+	ReplacedAt time.Time `json:"replaced_at,omitzero"`
+	ApprovedAt time.Time `json:"approved_at,omitzero"`
+	Decision   Decision  `json:"decision"`
+	Findings   []string  `json:"findings,omitempty"`
+}
+
+// decodeEntry reads an entry of a lock or a template. Untouched entries are written back as they
+// were, so a file of a later version can hold an entry of any earlier form.
+func decodeEntry(raw []byte) (*Entry, error) {
+	var entry Entry
+	if err := versioned.DecodeStrictly(raw, &entry); err != nil {
+		return nil, err
+	}
+	return &entry, entry.Validate()
+}
+
+// Replacements lists every replacement that led to a target's entry, the latest first.
+// It reads them even from an entry whose baseline cannot be used.
+func (l *Lock) Replacements(name string) []Replaced {
+	var past struct {
+		Latest  *Replaced  `json:"replaces"`
+		Earlier []Replaced `json:"replaced_earlier"`
+	}
+	// What is damaged is skipped, and the rest still decodes.
+	_ = json.Unmarshal(l.stored(name).raw, &past)
+	if past.Latest == nil {
+		return past.Earlier
+	}
+	return append([]Replaced{*past.Latest}, past.Earlier...)
+}
+
+// FullSuite reports whether the entry holds what only the full suite measures.
+func (e *Entry) FullSuite() bool { return e.CachesPrompts != nil }
+
+func (e *Entry) info() *BaselineInfo {
+	return &BaselineInfo{
+		Checkpoint: e.Model, Fingerprints: e.Fingerprints, ApprovedAt: e.ApprovedAt, Windows: e.Windows, Provisional: e.Provisional(),
+	}
+}
