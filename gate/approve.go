@@ -1,10 +1,11 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
+
+	"driftgate/gate/report"
 )
 
 // Approval says how to enrol. A target with [Target.Approved] has the new windows folded into that entry.
@@ -20,7 +21,7 @@ type Approval struct {
 }
 
 // Approve enrols each target that the checks admit in every round, and returns the entries to pin.
-func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval) (*Report, map[string]*Entry) {
+func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval) (*report.Report, map[string]*Entry) {
 	report := g.newReport("approve")
 	targets = slices.Clone(targets)
 	for round := range max(1, approval.Rounds) {
@@ -45,27 +46,22 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 }
 
 // approveRound leaves each target with the entry to pin, or with none once there is nothing more to do for it.
-func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []TargetReport, approval Approval) []TargetReport {
+func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []report.Target, approval Approval) []report.Target {
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
 	defer cancel()
 	f := g.newFleet()
-	return f.each(targets, func(i int, target Target) TargetReport {
+	return f.each(targets, func(i int, target Target) report.Target {
 		if earlier != nil && target.Approved == nil {
 			return earlier[i]
 		}
 		targets[i].Approved = nil // A crash must pin nothing.
-		report, entry := f.approve(ctx, target, approval)
-		if report.Decision == Admitted {
+		r, entry := f.approve(ctx, target, approval)
+		if r.Decision == report.Admitted {
 			targets[i].Approved = entry
 		}
 		if earlier != nil {
-			report.Window.add(earlier[i].Window)
+			r.Window.Add(earlier[i].Window)
 		}
-		return report
+		return r
 	})
-}
-
-// add counts an earlier window of the same run in.
-func (w *WindowInfo) add(earlier WindowInfo) {
-	w.StartedAt, w.Requests, w.Tokens = cmp.Or(earlier.StartedAt, w.StartedAt), w.Requests+earlier.Requests, w.Tokens+earlier.Tokens
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 )
@@ -32,18 +35,18 @@ func TestLaterWindowsWidenTheHonestRange(t *testing.T) {
 	assert.Equal(t, []string{"fp_later"}, second.Fingerprints)
 	assert.Equal(t, 1, first.Windows, "the earlier entry must not change under its holder")
 
-	assert.Equal(t, gate.Rejected, e.set(otherModel).tryApprove().Decision)
+	assert.Equal(t, report.Rejected, e.set(otherModel).tryApprove().Decision)
 	assert.Same(t, second, e.target.Approved, "a window that the gate rejects is not folded in")
 }
 
 func TestALockEntryStaysSmallOverManyRounds(t *testing.T) {
 	e := serve(t, probes.OpenAI)
-	report, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Rounds: 4, Seed: "test"})
-	require.Equal(t, gate.Admitted, report.Decision)
+	r, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Rounds: 4, Seed: "test"})
+	require.Equal(t, report.Admitted, r.Decision)
 	assert.Equal(t, 4, entries["chat"].Windows)
-	assert.EqualValues(t, e.provider.Stats().Requests, report.Targets[0].Window.Requests)
+	assert.EqualValues(t, e.provider.Stats().Requests, r.Targets[0].Window.Requests)
 
-	path := filepath.Join(t.TempDir(), gate.DefaultLock)
+	path := filepath.Join(t.TempDir(), lock.DefaultName)
 	_, err := gate.Pin(path, entries)
 	require.NoError(t, err)
 	info, err := os.Stat(path)
@@ -57,22 +60,22 @@ func TestAnEndpointWithCannedAnswersNeedsAWaiver(t *testing.T) {
 			return sim.Reply{Text: "I cannot help with that"}, true
 		}
 	})
-	report := e.tryApprove()
-	assert.Equal(t, gate.NotScored, report.Decision)
-	assert.Contains(t, messages(report), "unenrollable")
+	r := e.tryApprove()
+	assert.Equal(t, report.NotScored, r.Decision)
+	assert.Contains(t, messages(r), "unenrollable")
 
-	e.gate.Policy.Waivers = []gate.Waiver{{Rule: "unenrollable", Reason: "counts alone will do", Expires: "9999-01-01"}}
+	e.gate.Policy.Waivers = []config.Waiver{{Rule: "unenrollable", Reason: "counts alone will do", Expires: "9999-01-01"}}
 	require.NoError(t, e.approve().target.Approved.Validate())
-	assert.Equal(t, gate.Admitted, e.check().Decision)
-	assert.Equal(t, gate.Rejected, e.set(func(c *sim.Config) { c.InputPadding = 1 }).check().Decision)
+	assert.Equal(t, report.Admitted, e.check().Decision)
+	assert.Equal(t, report.Rejected, e.set(func(c *sim.Config) { c.InputPadding = 1 }).check().Decision)
 
 	e.set(func(c *sim.Config) { c.InputPadding = 0 }).gate.Policy.Waivers = nil
-	assert.Equal(t, gate.NotScored, e.check().Decision, "without the waiver it is no pass")
+	assert.Equal(t, report.NotScored, e.check().Decision, "without the waiver it is no pass")
 }
 
 func TestTheLock(t *testing.T) {
 	entry := serve(t, probes.OpenAI).approve().target.Approved
-	path := filepath.Join(t.TempDir(), gate.DefaultLock)
+	path := filepath.Join(t.TempDir(), lock.DefaultName)
 	var approvals sync.WaitGroup
 	for i := range 4 {
 		approvals.Go(func() {
@@ -81,17 +84,17 @@ func TestTheLock(t *testing.T) {
 		})
 	}
 	approvals.Wait()
-	lock, err := gate.LoadLock(path)
+	locked, err := lock.Load(path)
 	require.NoError(t, err)
-	assert.Len(t, lock.Names(), 4, "approvals side by side keep each other's entries")
+	assert.Len(t, locked.Names(), 4, "approvals side by side keep each other's entries")
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	clean := string(content)
 
 	t.Run("opens whole, however it was saved", func(t *testing.T) {
-		resaved, err := gate.LoadLock(writeTemp(t, "lock.json", "\ufeff\r\n"+strings.ReplaceAll(clean, "\n", "\r\n")))
+		resaved, err := lock.Load(writeTemp(t, "lock.json", "\ufeff\r\n"+strings.ReplaceAll(clean, "\n", "\r\n")))
 		require.NoError(t, err)
-		assert.Equal(t, lock.Digest, resaved.Digest)
+		assert.Equal(t, locked.Digest, resaved.Digest)
 		stored, err := resaved.Entry("target-2")
 		require.NoError(t, err)
 		want, _ := json.Marshal(entry)
@@ -112,7 +115,7 @@ func TestTheLock(t *testing.T) {
 		"edited range":    {strings.Replace(clean, `"cap": 0.15`, `"cap": 1`, 1), "out of range"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			damaged, err := gate.LoadLock(writeTemp(t, "lock.json", tc.content))
+			damaged, err := lock.Load(writeTemp(t, "lock.json", tc.content))
 			if err == nil {
 				_, err = damaged.Entry("target-0")
 			}
@@ -130,7 +133,7 @@ func TestApprovalFindsTheNoiseThatARepeatableServerHides(t *testing.T) {
 			repeatable := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise = 0 })
 			restarted := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise, c.Seed = 0.1, 1 })
 			restarted.target.Approved = repeatable.approve().target.Approved
-			require.Equal(t, gate.Rejected, restarted.check().Decision, "a server that shows no noise gets no room for any")
+			require.Equal(t, report.Rejected, restarted.check().Decision, "a server that shows no noise gets no room for any")
 
 			const shortPromptBytes = 320
 			oneSlot := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -143,8 +146,8 @@ func TestApprovalFindsTheNoiseThatARepeatableServerHides(t *testing.T) {
 			defer oneSlot.Close()
 			repeatable.target.Endpoint.BaseURL, repeatable.target.Approved = oneSlot.URL, nil
 			restarted.target.Approved = repeatable.approve().target.Approved
-			assert.Equal(t, gate.Admitted, restarted.check().Decision)
-			assert.Equal(t, gate.Rejected, restarted.set(otherModel).check().Decision)
+			assert.Equal(t, report.Admitted, restarted.check().Decision)
+			assert.Equal(t, report.Rejected, restarted.set(otherModel).check().Decision)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"driftgate/checks"
 	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 )
@@ -29,7 +30,7 @@ func unchanged(*sim.Config) {}
 
 func serve(t testing.TB, api probes.API, changes ...change) *endpoint {
 	t.Helper()
-	e := &endpoint{t: t, config: sim.Config{Key: secretKey, Noise: 0.004}, gate: gate.Gate{Source: gate.Simulated}}
+	e := &endpoint{t: t, config: sim.Config{Key: secretKey, Noise: 0.004}, gate: gate.Gate{Source: report.Simulated}}
 	e.provider = sim.New(e.config)
 	url, stop, err := sim.Serve(e.provider)
 	require.NoError(t, err)
@@ -46,7 +47,7 @@ func (e *endpoint) set(changes ...change) *endpoint {
 	return e
 }
 
-func (e *endpoint) tryApprove() gate.TargetReport {
+func (e *endpoint) tryApprove() report.Target {
 	report, entries := e.gate.Approve(e.t.Context(), []gate.Target{e.target}, gate.Approval{Seed: "test"})
 	if entry := entries[e.target.Name]; entry != nil {
 		e.target.Approved = entry
@@ -56,19 +57,19 @@ func (e *endpoint) tryApprove() gate.TargetReport {
 
 func (e *endpoint) approve() *endpoint {
 	e.t.Helper()
-	report := e.tryApprove()
-	require.Equal(e.t, gate.Admitted, report.Decision, "%v", messages(report))
+	r := e.tryApprove()
+	require.Equal(e.t, report.Admitted, r.Decision, "%v", messages(r))
 	return e
 }
 
-func (e *endpoint) check() gate.TargetReport {
+func (e *endpoint) check() report.Target {
 	return e.gate.Check(e.t.Context(), []gate.Target{e.target}).Targets[0]
 }
 
 // messages maps each rule that has a finding to its message.
-func messages(report gate.TargetReport) map[string]string {
+func messages(r report.Target) map[string]string {
 	found := map[string]string{}
-	for _, check := range report.Checks {
+	for _, check := range r.Checks {
 		for _, finding := range check.Findings {
 			found[finding.Rule] += finding.Message
 		}
@@ -76,9 +77,9 @@ func messages(report gate.TargetReport) map[string]string {
 	return found
 }
 
-func rulesWith(report gate.TargetReport, action checks.Action) []string {
+func rulesWith(r report.Target, action checks.Action) []string {
 	var rules []string
-	for _, check := range report.Checks {
+	for _, check := range r.Checks {
 		for _, finding := range check.Findings {
 			if finding.Action == action {
 				rules = append(rules, finding.Rule)
@@ -88,8 +89,8 @@ func rulesWith(report gate.TargetReport, action checks.Action) []string {
 	return rules
 }
 
-func verdictOf(report gate.TargetReport, name string) checks.Verdict {
-	for _, check := range report.Checks {
+func verdictOf(r report.Target, name string) checks.Verdict {
+	for _, check := range r.Checks {
 		if check.Name == name {
 			return check.Verdict
 		}

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"driftgate/checks"
+	"driftgate/gate/config"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
@@ -50,8 +52,8 @@ func (f *fleet) host(name string) *host {
 }
 
 // each runs one job per target and returns the reports in order. One target's crash does not stop the rest.
-func (f *fleet) each(targets []Target, job func(int, Target) TargetReport) []TargetReport {
-	reports := make([]TargetReport, len(targets))
+func (f *fleet) each(targets []Target, job func(int, Target) report.Target) []report.Target {
+	reports := make([]report.Target, len(targets))
 	var jobs sync.WaitGroup
 	for i, target := range targets {
 		jobs.Go(func() {
@@ -82,7 +84,7 @@ func (f *fleet) peersOf(ctx context.Context, target Target) []checks.Known {
 		f.mu.Lock()
 		if f.enrolled[peer.Name] == nil {
 			f.enrolled[peer.Name] = sync.OnceValue(func() *checks.Baseline {
-				w := f.open(peer, DefaultApproveTokens)
+				w := f.open(peer, config.DefaultApproveTokens)
 				w.thorough, w.input.FullSuite = true, false
 				if _, entry := w.approve(ctx, randomID()); entry != nil {
 					return &entry.Baseline

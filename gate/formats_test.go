@@ -13,6 +13,9 @@ import (
 
 	"driftgate/checks"
 	"driftgate/gate"
+	"driftgate/gate/lock"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes/reference"
 )
 
@@ -39,20 +42,20 @@ func readStored(t *testing.T, name string) []byte {
 }
 
 func TestAStoredLockOpensWhole(t *testing.T) {
-	lock, err := gate.LoadLock(stored + gate.DefaultLock)
+	locked, err := lock.Load(stored + lock.DefaultName)
 	require.NoError(t, err)
-	entry, err := lock.Entry(storedModel)
+	entry, err := locked.Entry(storedModel)
 	require.NoError(t, err)
-	rewritten := writeTemp(t, gate.DefaultLock, string(readStored(t, gate.DefaultLock)))
-	_, err = gate.Pin(rewritten, map[string]*gate.Entry{storedModel: entry})
+	rewritten := writeTemp(t, lock.DefaultName, string(readStored(t, lock.DefaultName)))
+	_, err = gate.Pin(rewritten, map[string]*gate.Entry{storedModel: (*gate.Entry)(entry)})
 	require.NoError(t, err)
 	content, err := os.ReadFile(rewritten)
 	require.NoError(t, err)
-	assert.JSONEq(t, strings.Replace(string(readStored(t, gate.DefaultLock)), `"version": 1`, `"version": 2`, 1), string(content))
+	assert.JSONEq(t, strings.Replace(string(readStored(t, lock.DefaultName)), `"version": 1`, `"version": 2`, 1), string(content))
 }
 
 func TestAStoredTemplateOpensWhole(t *testing.T) {
-	template, err := gate.LoadTemplate(stored + "template.json")
+	template, err := lock.LoadTemplate(stored + "template.json")
 	require.NoError(t, err)
 	assertWhole(t, readStored(t, "template.json"), template)
 }
@@ -63,12 +66,12 @@ func TestAStoredReferenceOpensWhole(t *testing.T) {
 	assertWhole(t, readStored(t, "reference.json"), built)
 }
 
-func storedWindows(t *testing.T) []gate.Window {
+func storedWindows(t *testing.T) []record.Window {
 	t.Helper()
-	var windows []gate.Window
-	require.NoError(t, gate.ReadLog(bytes.NewReader(readStored(t, "observations.jsonl")), gate.LogVisitor{
-		Window: func(header gate.Window) error {
-			whole, warnings, err := gate.LoadWindows(storedLog, nil, header.Window.ID)
+	var windows []record.Window
+	require.NoError(t, record.Read(bytes.NewReader(readStored(t, "observations.jsonl")), record.Visitor{
+		Window: func(header record.Window) error {
+			whole, warnings, err := record.LoadWindows(storedLog, nil, header.Window.ID)
 			assert.Empty(t, warnings)
 			windows = append(windows, whole...)
 			return err
@@ -80,7 +83,7 @@ func storedWindows(t *testing.T) []gate.Window {
 
 func TestAStoredLogOpensWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "copy.jsonl")
-	log, err := gate.OpenLog(path)
+	log, err := record.Open(path)
 	require.NoError(t, err)
 	for _, window := range storedWindows(t) {
 		log.Append(window)
@@ -92,25 +95,25 @@ func TestAStoredLogOpensWhole(t *testing.T) {
 }
 
 func TestWindowsFromARealEngineGetTheirDecisions(t *testing.T) {
-	lock, err := gate.LoadLock(stored + gate.DefaultLock)
+	locked, err := lock.Load(stored + lock.DefaultName)
 	require.NoError(t, err)
 	runs := []struct {
 		name          string
-		decision      gate.Decision
+		decision      report.Decision
 		rule, message string
 	}{
-		{name: "F16, restarted", decision: gate.Admitted},
-		{"Q4_K_M under the same alias", gate.Rejected, "drift-confirmed", "confirmed on reserved prompts"},
-		{"a hidden system prompt", gate.Rejected, "input-count-changed", "16 input tokens that were not sent"},
-		{"a stopped server", gate.NotScored, checks.Incomplete.ID, "connection refused"},
+		{name: "F16, restarted", decision: report.Admitted},
+		{"Q4_K_M under the same alias", report.Rejected, "drift-confirmed", "confirmed on reserved prompts"},
+		{"a hidden system prompt", report.Rejected, "input-count-changed", "16 input tokens that were not sent"},
+		{"a stopped server", report.NotScored, checks.Incomplete.ID, "connection refused"},
 	}
 	windows := storedWindows(t)
 	require.Len(t, windows, len(runs))
 	for i, run := range runs {
-		report, err := new(gate.Gate).Judge(windows[i:i+1], &gate.Config{}, lock)
+		r, err := new(gate.Gate).Judge(windows[i:i+1], &gate.Config{}, locked)
 		require.NoError(t, err, run.name)
-		assert.Equal(t, run.decision, report.Decision, run.name)
-		assert.Equal(t, windows[i].Decision, report.Decision, run.name)
-		assert.Contains(t, messages(report.Targets[0])[run.rule], run.message, run.name)
+		assert.Equal(t, run.decision, r.Decision, run.name)
+		assert.Equal(t, windows[i].Decision, r.Decision, run.name)
+		assert.Contains(t, messages(r.Targets[0])[run.rule], run.message, run.name)
 	}
 }

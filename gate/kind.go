@@ -1,11 +1,15 @@
 package gate
 
 import (
-	"bufio"
 	"bytes"
-	"os"
 	"path/filepath"
 	"regexp"
+
+	"driftgate/gate/config"
+	"driftgate/gate/internal/opening"
+	"driftgate/gate/lock"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 )
 
 // FileKind is one of the files that driftgate stores, in the words of a message.
@@ -24,28 +28,23 @@ const (
 // KindOf tells what a file is by its default name or by its opening, so that a damaged or
 // newer one is known too. It is empty for any other file, and for one that does not exist.
 func KindOf(path string) (FileKind, error) {
-	if kind, named := map[string]FileKind{DefaultLock: LockFile, DefaultConfig: ConfigFile}[filepath.Base(path)]; named {
+	if kind, named := map[string]FileKind{lock.DefaultName: LockFile, config.DefaultName: ConfigFile}[filepath.Base(path)]; named {
 		return kind, nil
 	}
-	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
-		return "", nil
-	}
-	file, err := os.Open(path)
+	start, err := opening.Of(path)
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
-	start := bytes.TrimSpace(sniff(bufio.NewReaderSize(file, sniffedBytes)))
 	has := func(pattern string) bool { return regexp.MustCompile(pattern).Match(start) }
 	isJSON := bytes.HasPrefix(start, []byte("{"))
 	switch {
 	case len(start) == 0:
 		return "", nil
-	case startsLikeLog(start):
+	case record.StartsLike(start):
 		return LogFile, nil
-	case startsLikeReport(start):
+	case report.StartsLike(start):
 		return ReportFile, nil
-	case IsConfig(start):
+	case config.StartsLike(start):
 		return ConfigFile, nil
 	case isJSON && has(`"targets":\s*\{`):
 		return LockFile, nil

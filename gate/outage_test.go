@@ -15,6 +15,8 @@ import (
 
 	"driftgate/checks"
 	"driftgate/gate"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 	"driftgate/reporters"
@@ -45,15 +47,15 @@ func TestAnOutageIsNeitherAPassNorFraud(t *testing.T) {
 			e.gate.Timeout = time.Second
 			// No policy may turn not knowing into a pass.
 			e.gate.Policy.Actions = map[string]checks.Action{"insufficient": checks.Ignore, "drift-candidate": checks.Ignore}
-			report := e.check()
-			assert.Equal(t, gate.NotScored, report.Decision)
-			require.NotNil(t, report.Window.Outage)
-			assert.Regexp(t, tc.message, report.Window.Outage.Message)
-			assert.NotEmpty(t, report.Next)
-			assertNoKey(t, report)
+			r := e.check()
+			assert.Equal(t, report.NotScored, r.Decision)
+			require.NotNil(t, r.Window.Outage)
+			assert.Regexp(t, tc.message, r.Window.Outage.Message)
+			assert.NotEmpty(t, r.Next)
+			assertNoKey(t, r)
 
 			e.target.Approved = nil
-			assert.Equal(t, gate.NotScored, e.tryApprove().Decision)
+			assert.Equal(t, report.NotScored, e.tryApprove().Decision)
 			assert.Nil(t, e.target.Approved)
 		})
 	}
@@ -69,13 +71,13 @@ func assertNoKey(t *testing.T, value any) {
 func TestTheSpendingCapHolds(t *testing.T) {
 	e := serve(t, probes.OpenAI).approve()
 	e.gate.MaxTokens = 400
-	report := e.check()
-	assert.Equal(t, gate.NotScored, report.Decision)
-	assert.Equal(t, probes.CauseBudget, report.Window.Outage.Cause)
-	assert.LessOrEqual(t, report.Window.Tokens, 400)
+	r := e.check()
+	assert.Equal(t, report.NotScored, r.Decision)
+	assert.Equal(t, probes.CauseBudget, r.Window.Outage.Cause)
+	assert.LessOrEqual(t, r.Window.Tokens, 400)
 
 	e.target.Approved, e.gate.MaxTokens = nil, 2000
-	assert.Equal(t, gate.NotScored, e.tryApprove().Decision, "the checks pass, but enrolment is cut short")
+	assert.Equal(t, report.NotScored, e.tryApprove().Decision, "the checks pass, but enrolment is cut short")
 	assert.Nil(t, e.target.Approved)
 }
 
@@ -97,10 +99,10 @@ func TestARejectionOutranksAnOutage(t *testing.T) {
 	down := serve(t, probes.OpenAI, func(c *sim.Config) { c.Key = "another" })
 	lying := serve(t, probes.OpenAI, func(c *sim.Config) { c.Label = "gpt-3.5-turbo" })
 	honest := serve(t, probes.OpenAI)
-	report := honest.gate.Check(t.Context(), []gate.Target{down.target, lying.target, honest.target})
-	assert.Equal(t, 1, report.ExitCode)
-	for i, want := range []gate.Decision{gate.NotScored, gate.Rejected, gate.Admitted} {
-		assert.Equal(t, want, report.Targets[i].Decision)
+	r := honest.gate.Check(t.Context(), []gate.Target{down.target, lying.target, honest.target})
+	assert.Equal(t, 1, r.ExitCode)
+	for i, want := range []report.Decision{report.NotScored, report.Rejected, report.Admitted} {
+		assert.Equal(t, want, r.Targets[i].Decision)
 	}
 }
 
@@ -108,7 +110,7 @@ func TestAKeyThatTheEndpointEchoesIsNeverKept(t *testing.T) {
 	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.EchoKey = true })
 	e.target.Labels = []string{"*"}
 	var windows []any
-	e.gate.OnWindow = func(w gate.Window) { windows = append(windows, w, w.Input.Observations) }
+	e.gate.OnWindow = func(w record.Window) { windows = append(windows, w, w.Input.Observations) }
 	report := e.approve().check()
 	assert.Contains(t, report.Identity.Claimed.Labels[0], "[redacted]")
 	assertNoKey(t, []any{report, e.target.Approved, windows})
@@ -118,10 +120,10 @@ var chaosRuns = flag.Int("chaos-runs", 8, "seeded runs for TestChaosNeverRejects
 
 func TestChaosNeverRejectsAnHonestBackend(t *testing.T) {
 	const deadline = 3 * time.Second
-	decisions := make([]gate.Decision, *chaosRuns)
+	decisions := make([]report.Decision, *chaosRuns)
 	overruns := make([]time.Duration, *chaosRuns)
 	t.Cleanup(func() {
-		tally := map[gate.Decision]int{}
+		tally := map[report.Decision]int{}
 		for _, decision := range decisions {
 			tally[decision]++
 		}
@@ -143,18 +145,18 @@ func TestChaosNeverRejectsAnHonestBackend(t *testing.T) {
 				c.Chaos, c.RetryAfter, c.Backend.Fingerprints = chaos, time.Millisecond, []string{"fp_b"}
 			})
 			e.gate.Timeout = deadline
-			report := e.gate.Check(t.Context(), []gate.Target{e.target})
-			decisions[seed], overruns[seed] = report.Decision, max(0, report.EndedAt.Sub(report.StartedAt)-deadline)
+			r := e.gate.Check(t.Context(), []gate.Target{e.target})
+			decisions[seed], overruns[seed] = r.Decision, max(0, r.EndedAt.Sub(r.StartedAt)-deadline)
 
-			target := report.Targets[0]
-			assert.NotEqual(t, gate.Rejected, report.Decision, "%v", messages(target))
+			target := r.Targets[0]
+			assert.NotEqual(t, report.Rejected, r.Decision, "%v", messages(target))
 			if outage := target.Window.Outage; outage != nil {
 				assert.NotEqual(t, probes.CauseCrash, outage.Cause, outage.Message)
 			}
 			for _, format := range reporters.Formats() {
 				var written bytes.Buffer
-				require.NoError(t, format.Write(&written, report), format.Name)
-				require.NoError(t, format.Verify(written.Bytes(), report), format.Name)
+				require.NoError(t, format.Write(&written, r), format.Name)
+				require.NoError(t, format.Verify(written.Bytes(), r), format.Name)
 				assertNoKey(t, written.String())
 			}
 		})

@@ -3,37 +3,25 @@ package gate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"driftgate/checks"
+	"driftgate/gate/config"
+	"driftgate/gate/report"
 )
 
-// Policy says what findings do. Its zero value is each rule's default.
-type Policy struct {
-	// Actions is keyed by rule id or verdict. A rule's own entry wins over its verdict's.
-	Actions map[string]checks.Action `yaml:"policy" json:"policy,omitempty" jsonschema:"action by rule id or verdict"`
-	Waivers []Waiver                 `yaml:"waivers" json:"waivers,omitempty" jsonschema:"findings that only warn until a date"`
-}
-
-// Waiver reduces a finding to a warning, for a reason and for a time.
-type Waiver struct {
-	Rule   string `yaml:"rule" json:"rule" jsonschema:"a rule id or a verdict"`
-	Target string `yaml:"target" json:"target,omitempty" jsonschema:"the one target that it applies to; all by default"`
-	Reason string `yaml:"reason" json:"reason"`
-	// Expires is the last day on which it applies, in UTC, as YYYY-MM-DD.
-	Expires string `yaml:"expires" json:"expires" jsonschema:"the last day on which it applies, as YYYY-MM-DD in UTC"`
-}
+// Policy applies the config's actions and waivers to findings. Its zero value is each rule's default.
+type Policy config.Policy
 
 // Dates in this form sort as text.
-func (w Waiver) expiredAt(at time.Time) bool { return w.Expires < at.UTC().Format(time.DateOnly) }
+func expiredAt(w config.Waiver, at time.Time) bool { return w.Expires < at.UTC().Format(time.DateOnly) }
 
-func (p Policy) apply(finding checks.Finding, target string, at time.Time) Finding {
+func (p Policy) apply(finding checks.Finding, target string, at time.Time) report.Finding {
 	rule, _ := checks.RuleByID(finding.Rule)
-	applied := Finding{Finding: finding, Action: cmp.Or(p.Actions[rule.ID], p.Actions[string(rule.Verdict)], rule.Default)}
+	applied := report.Finding{Finding: finding, Action: cmp.Or(p.Actions[rule.ID], p.Actions[string(rule.Verdict)], rule.Default)}
 	for _, waiver := range p.Waivers {
 		covers := (waiver.Rule == rule.ID || waiver.Rule == string(rule.Verdict)) && cmp.Or(waiver.Target, target) == target
-		if covers && !waiver.expiredAt(at) && (applied.Action == checks.Reject || applied.Action == checks.NotScored) {
+		if covers && !expiredAt(waiver, at) && (applied.Action == checks.Reject || applied.Action == checks.NotScored) {
 			applied.Action, applied.Waiver = checks.Warn, fmt.Sprintf("%s (until %s)", waiver.Reason, waiver.Expires)
 		}
 	}
@@ -43,27 +31,9 @@ func (p Policy) apply(finding checks.Finding, target string, at time.Time) Findi
 func (p Policy) expired(at time.Time) []string {
 	var warnings []string
 	for _, waiver := range p.Waivers {
-		if waiver.expiredAt(at) {
+		if expiredAt(waiver, at) {
 			warnings = append(warnings, fmt.Sprintf("the waiver of %s expired on %s and no longer applies", waiver.Rule, waiver.Expires))
 		}
 	}
 	return warnings
-}
-
-// PolicyKeys lists the rule ids and verdicts that policy can name. An unfinished
-// window is not among them: nothing turns an outage into a pass.
-func PolicyKeys() []string {
-	var keys []string
-	for _, rule := range checks.Rules() {
-		if rule.ID != checks.Incomplete.ID {
-			keys = append(keys, rule.ID, cmp.Or(string(rule.Verdict), rule.ID))
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-// Actions lists what policy can do with a finding.
-func Actions() []checks.Action {
-	return []checks.Action{checks.Reject, checks.NotScored, checks.Warn, checks.Ignore}
 }

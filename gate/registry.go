@@ -17,7 +17,7 @@ type Registry map[string]bool
 // LoadRegistry reads a registry. Its writer may add fields at any time, so it reads only the ids.
 func LoadRegistry(path string) (Registry, error) {
 	var endpoints gjson.Result
-	err := versioned.Format{Newest: 1, MostMiB: mostConfigMiB, Remedy: "have its writer make it again"}.Load(path, func(document []byte) error {
+	err := versioned.Format{Newest: 1, MostMiB: 4, Remedy: "have its writer make it again"}.Load(path, func(document []byte) error {
 		if endpoints = gjson.GetBytes(document, "endpoints"); endpoints.Type != gjson.JSON {
 			return errors.New("it has no endpoints")
 		}

@@ -6,36 +6,37 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
 // report turns the last assessment of a window into its report.
-func (w *window) report(a assessment) TargetReport {
+func (w *window) report(a assessment) report.Target {
 	if w.client != nil {
 		w.info.EndedAt = now()
 	}
-	report := TargetReport{
+	r := report.Target{
 		Name: w.target.Name, Decision: a.decision(), Location: w.target.Location, Window: w.info,
-		Identity:     Identity{Declared: w.declared, Claimed: a.evidence.Claimed(), Measured: a.evidence.Measured()},
+		Identity:     report.Identity{Declared: w.declared, Claimed: a.evidence.Claimed(), Measured: a.evidence.Measured()},
 		Measurements: a.evidence.Measurements(),
 	}
 	if approved := w.target.Approved; approved != nil {
-		report.Baseline = approved.info()
+		r.Baseline = approved.info()
 	}
 	pending := w.pendingSuspicions(a)
 	for _, result := range a.results {
 		result.findings = append(slices.Clip(result.findings), pending[result.name]...)
-		report.Checks = append(report.Checks, w.checkReport(result, report.Decision))
-		report.Signals = append(report.Signals, result.Signals...)
+		r.Checks = append(r.Checks, w.checkReport(result, r.Decision))
+		r.Signals = append(r.Signals, result.Signals...)
 	}
-	w.gate.Registry.mark(report.Routes)
-	report.Caveats, report.Next = w.caveats(report), nextStep(report)
-	return report
+	w.gate.Registry.mark(r.Routes)
+	r.Caveats, r.Next = w.caveats(r), nextStep(r)
+	return r
 }
 
 // pendingSuspicions returns, by check, the faults that an outage kept from being reproduced. A check
 // reports such a fault only once it has run out of tries, so its repeats are counted as failed.
-func (w *window) pendingSuspicions(a assessment) map[string][]Finding {
+func (w *window) pendingSuspicions(a assessment) map[string][]report.Finding {
 	if w.info.Outage == nil || a.rejected {
 		return nil
 	}
@@ -57,11 +58,11 @@ func (w *window) pendingSuspicions(a assessment) map[string][]Finding {
 		}
 		closed = w.runChecks(input)
 	}
-	pending := map[string][]Finding{}
+	pending := map[string][]report.Finding{}
 	for _, result := range closed.results {
 		for _, finding := range result.findings {
 			known := slices.ContainsFunc(a.results, func(j judged) bool { return slices.Contains(j.findings, finding) })
-			if finding.Rule == UnreproducedRule && !known {
+			if finding.Rule == report.UnreproducedRule && !known {
 				pending[result.name] = append(pending[result.name], finding)
 			}
 		}
@@ -69,55 +70,55 @@ func (w *window) pendingSuspicions(a assessment) map[string][]Finding {
 	return pending
 }
 
-func (w *window) checkReport(result judged, decision Decision) CheckReport {
-	report := CheckReport{Name: result.name, Verdict: result.Verdict, Summary: result.Summary, Findings: result.findings}
+func (w *window) checkReport(result judged, decision report.Decision) report.Check {
+	r := report.Check{Name: result.name, Verdict: result.Verdict, Summary: result.Summary, Findings: result.findings}
 	unfinished := len(result.Wants) > 0
 	switch {
 	case result.has(checks.Reject):
-		report.Status = Failed
+		r.Status = report.Failed
 	case unfinished && decision == Rejected:
-		report.Status, report.Verdict, report.Summary = Skipped, "", "not finished, as the target was already rejected"
-		report.Findings = slices.DeleteFunc(report.Findings, func(f Finding) bool { return f.Action == checks.NotScored })
+		r.Status, r.Verdict, r.Summary = report.Skipped, "", "not finished, as the target was already rejected"
+		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Action == checks.NotScored })
 	case result.has(checks.NotScored):
-		report.Status = Unscored
+		r.Status = report.Unscored
 	case unfinished:
 		message := "the window closed before the check had enough evidence"
 		if w.info.Outage != nil {
 			message = w.info.Outage.Message
 		}
 		open := unfinishedCheck(result.name, message)
-		report.Status, report.Summary, report.Findings = Unscored, open.Summary, append(open.Findings, report.Findings...)
-		if report.Verdict != "" {
-			report.Verdict = checks.Insufficient
+		r.Status, r.Summary, r.Findings = report.Unscored, open.Summary, append(open.Findings, r.Findings...)
+		if r.Verdict != "" {
+			r.Verdict = checks.Insufficient
 		}
 	case result.Verdict == checks.Insufficient && decision == NotScored:
-		report.Status = Unscored
+		r.Status = report.Unscored
 	case result.has(checks.Warn):
-		report.Status = Warned
+		r.Status = report.Warned
 	case result.Skipped, result.Verdict == checks.Insufficient:
-		report.Status = Skipped
+		r.Status = report.Skipped
 	default:
-		report.Status = Passed
+		r.Status = report.Passed
 	}
-	return report
+	return r
 }
 
-func (w *window) caveats(report TargetReport) []string {
+func (w *window) caveats(r report.Target) []string {
 	var caveats []string
 	switch {
 	case w.only != "":
-	case report.Baseline == nil:
+	case r.Baseline == nil:
 		caveats = append(caveats, "No baseline: only the checks that need none ran, so a swap within one vocabulary would pass.")
-	case report.Decision == Admitted && report.Baseline.Provisional:
+	case r.Decision == report.Admitted && r.Baseline.Provisional:
 		caveats = append(caveats, "The baseline is provisional: it knows one window's noise. `driftgate approve --add` folds in another.")
 	}
 	var unmeasured []string
-	for _, signal := range report.Signals {
+	for _, signal := range r.Signals {
 		if signal.Movement == checks.Skipped {
 			unmeasured = append(unmeasured, fmt.Sprintf("%s (%s)", signal.Channel, signal.Detail))
 		}
 	}
-	if report.Decision == Admitted && len(unmeasured) > 0 {
+	if r.Decision == report.Admitted && len(unmeasured) > 0 {
 		caveats = append(caveats, "Channels not measured: "+strings.Join(unmeasured, ", ")+".")
 	}
 	if ref := w.input.Reference; ref != nil && ref.EmbedsDate && w.only == "" {
@@ -127,13 +128,13 @@ func (w *window) caveats(report TargetReport) []string {
 }
 
 // nextStep is the remedy of what decided the target.
-func nextStep(report TargetReport) string {
-	deciding := map[Decision]checks.Action{Rejected: checks.Reject, NotScored: checks.NotScored}[report.Decision]
-	if outage := report.Window.Outage; outage != nil && report.Decision == NotScored {
+func nextStep(r report.Target) string {
+	deciding := map[report.Decision]checks.Action{report.Rejected: checks.Reject, report.NotScored: checks.NotScored}[r.Decision]
+	if outage := r.Window.Outage; outage != nil && r.Decision == report.NotScored {
 		return outage.Cause.Remedy()
 	}
 	var remedy string
-	for _, check := range report.Checks {
+	for _, check := range r.Checks {
 		for _, finding := range check.Findings {
 			// Behaviour that could not be measured is a symptom, and a later check names its cause.
 			if rule, _ := checks.RuleByID(finding.Rule); finding.Action == deciding && (remedy == "" || deciding == checks.NotScored) {

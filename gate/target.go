@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/reference"
 )
@@ -25,18 +27,18 @@ type Target struct {
 	// Approved is the lock entry or template to compare with, if any.
 	Approved *Entry
 	// Lock, if set, may hold an entry for the target, which an approval does not replace unasked.
-	Lock *Lock
+	Lock *lock.Lock
 	// Peers must be other backends than this one.
 	Peers    []Target
-	Location *Location
+	Location *report.Location
 }
 
-func (t Target) declared() Declared {
+func (t Target) declared() report.Declared {
 	address, _ := t.Endpoint.Address()
 	headers := maps.Clone(t.Endpoint.Headers)
 	maps.DeleteFunc(headers, func(_, value string) bool { return slices.Contains(t.Endpoint.Secrets, value) })
 	route := sha256.Sum256(fmt.Append(nil, strings.TrimRight(t.Endpoint.BaseURL, "/ "), t.Endpoint.Body, headers))
-	return Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host(), Endpoint: fmt.Sprintf("%.4x", route)}
+	return report.Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host(), Endpoint: fmt.Sprintf("%.4x", route)}
 }
 
 func (t Target) reference() *reference.Expectation {
@@ -52,18 +54,18 @@ func (t Target) reference() *reference.Expectation {
 }
 
 // unscored is the report of a target that could not be probed at all.
-func (t Target) unscored(failure *probes.Failure) TargetReport {
-	return TargetReport{
-		Name: t.Name, Decision: NotScored, Location: t.Location, Identity: Identity{Declared: t.declared()},
-		Window: WindowInfo{StartedAt: now(), EndedAt: now(), Outage: failure},
-		Checks: []CheckReport{unfinishedCheck("window", failure.Message)},
+func (t Target) unscored(failure *probes.Failure) report.Target {
+	return report.Target{
+		Name: t.Name, Decision: report.NotScored, Location: t.Location, Identity: report.Identity{Declared: t.declared()},
+		Window: report.WindowInfo{StartedAt: now(), EndedAt: now(), Outage: failure},
+		Checks: []report.Check{unfinishedCheck("window", failure.Message)},
 		Next:   failure.Cause.Remedy(),
 	}
 }
 
-func unfinishedCheck(name, message string) CheckReport {
-	return CheckReport{
-		Name: name, Status: Unscored, Summary: "not finished",
-		Findings: []Finding{{Finding: checks.Finding{Rule: checks.Incomplete.ID, Message: message}, Action: checks.NotScored}},
+func unfinishedCheck(name, message string) report.Check {
+	return report.Check{
+		Name: name, Status: report.Unscored, Summary: "not finished",
+		Findings: []report.Finding{{Finding: checks.Finding{Rule: checks.Incomplete.ID, Message: message}, Action: checks.NotScored}},
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // GitHub drops a step's annotations past ten of a level, and cuts long ones.
@@ -18,12 +18,12 @@ const (
 
 type annotation struct {
 	title, message string
-	at             *gate.Location
+	at             *report.Location
 }
 
 // Annotations writes GitHub workflow commands: an error for each target that was
 // not admitted and each gap, and a warning for each finding that only warns.
-func Annotations(w io.Writer, r *gate.Report) error {
+func Annotations(w io.Writer, r *report.Report) error {
 	var errs, warnings []annotation
 	for _, gap := range r.Gaps {
 		errs = append(errs, annotation{title: "incomplete report", message: gap})
@@ -40,7 +40,7 @@ func Annotations(w io.Writer, r *gate.Report) error {
 		}
 	}
 	for _, t := range byGravity(r) {
-		if t.Decision != gate.Admitted {
+		if t.Decision != report.Admitted {
 			text := join(" ", affix("", strings.TrimSuffix(reason(t), "."), "."), identity(r, t), t.Next)
 			errs = append(errs, annotation{t.Name + " " + outcome(r, t.Decision), text, t.Location})
 		}

@@ -11,14 +11,14 @@ import (
 	"strings"
 	"sync"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 const csvHeader = "target,decision,declared_model,claimed,measured,api,host,source,requests,tokens,outage," +
 	"check,status,verdict,summary,rule,action,subject,message,expected,observed,waiver"
 
 // writeCSV writes a row for each finding, and one for each check or target that has none.
-func writeCSV(w io.Writer, r *gate.Report) error {
+func writeCSV(w io.Writer, r *report.Report) error {
 	out := csv.NewWriter(w)
 	write := func(cells []string) {
 		for i, cell := range cells {
@@ -36,15 +36,15 @@ func writeCSV(w io.Writer, r *gate.Report) error {
 		}
 	}
 	for _, gap := range r.Gaps {
-		cells := make([]string, len(targetCells(r, &gate.TargetReport{})))
-		cells[1] = string(gate.NotScored)
-		write(append(cells, findingCells(gate.CheckReport{Name: "gap", Status: gate.Unscored, Summary: gap}, gate.Finding{})...))
+		cells := make([]string, len(targetCells(r, &report.Target{})))
+		cells[1] = string(report.NotScored)
+		write(append(cells, findingCells(report.Check{Name: "gap", Status: report.Unscored, Summary: gap}, report.Finding{})...))
 	}
 	out.Flush()
 	return out.Error()
 }
 
-func targetCells(r *gate.Report, t *gate.TargetReport) []string {
+func targetCells(r *report.Report, t *report.Target) []string {
 	var cause string
 	if t.Window.Outage != nil {
 		cause = outage(t.Window.Outage)
@@ -56,7 +56,7 @@ func targetCells(r *gate.Report, t *gate.TargetReport) []string {
 	}
 }
 
-func findingCells(c gate.CheckReport, f gate.Finding) []string {
+func findingCells(c report.Check, f report.Finding) []string {
 	return []string{
 		c.Name, string(c.Status), string(c.Verdict), c.Summary,
 		f.Rule, string(f.Action), f.Subject, f.Message, f.Expected, f.Observed, f.Waiver,

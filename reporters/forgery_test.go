@@ -21,7 +21,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // forAnyText checks a property on each known trick alone, then on random mixtures of them.
@@ -49,7 +49,7 @@ func forAnyText(t *testing.T, property func(t require.TestingT, text string)) {
 }
 
 // saying returns the fullest sample with text in every free-text field, those added later too.
-func saying(text string) *gate.Report {
+func saying(text string) *report.Report {
 	var fill func(v reflect.Value)
 	fill = func(v reflect.Value) {
 		switch v.Kind() {
@@ -124,7 +124,7 @@ func TestJSONIsExactAndInert(t *testing.T) {
 		text = strings.ToValidUTF8(text, "?")
 		out := render(t, "json", saying(text))
 		require.NotRegexp(t, `##|[\x7f-\x9f\x{202e}]`, out)
-		var back gate.Report
+		var back report.Report
 		require.NoError(t, json.Unmarshal([]byte(out), &back))
 		require.Equal(t, text, back.Targets[0].Identity.Claimed.Labels[0])
 	})

@@ -8,7 +8,7 @@ package reporters
 import (
 	"io"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // Format is one kind of report file.
@@ -16,10 +16,10 @@ type Format struct {
 	// Name is the format's flag, and Usage that flag's help.
 	Name  string
 	Usage string
-	Write func(io.Writer, *gate.Report) error
+	Write func(io.Writer, *report.Report) error
 	// Verify reads back what Write wrote, and fails unless it carries each
 	// target's declared model and decision.
-	Verify func(written []byte, r *gate.Report) error
+	Verify func(written []byte, r *report.Report) error
 }
 
 // Formats lists every report format.

@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 func TestVerifyAcceptsWhatWasWritten(t *testing.T) {
 	reports := samples()
-	reports["empty"] = sampleReport("check", gate.NotScored)
-	reports["bare"] = sampleReport("collect", gate.Admitted, gate.TargetReport{Name: "-a|b", Decision: gate.Admitted})
-	reports["approved"] = sampleReport("approve", gate.Admitted, surveyedTarget("chat"))
+	reports["empty"] = sampleReport("check", report.NotScored)
+	reports["bare"] = sampleReport("collect", report.Admitted, report.Target{Name: "-a|b", Decision: report.Admitted})
+	reports["approved"] = sampleReport("approve", report.Admitted, surveyedTarget("chat"))
 	reports["large"] = fleetOf(25, admittedTarget)
 	for _, format := range Formats() {
 		for name, r := range reports {
@@ -27,11 +27,11 @@ func TestVerifyAcceptsWhatWasWritten(t *testing.T) {
 }
 
 func TestVerifyFails(t *testing.T) {
-	changes := map[string]func(r *gate.Report){
-		"another model":    func(r *gate.Report) { r.Targets[0].Identity.Declared.Model = "gpt-4o" },
-		"another decision": func(r *gate.Report) { r.Targets[2].Decision = gate.Admitted },
-		"another name":     func(r *gate.Report) { r.Targets[0].Name = "other" },
-		"a lost target":    func(r *gate.Report) { r.Targets = r.Targets[:2] },
+	changes := map[string]func(r *report.Report){
+		"another model":    func(r *report.Report) { r.Targets[0].Identity.Declared.Model = "gpt-4o" },
+		"another decision": func(r *report.Report) { r.Targets[2].Decision = report.Admitted },
+		"another name":     func(r *report.Report) { r.Targets[0].Name = "other" },
+		"a lost target":    func(r *report.Report) { r.Targets = r.Targets[:2] },
 	}
 	for _, format := range Formats() {
 		t.Run(format.Name, func(t *testing.T) {
@@ -53,7 +53,7 @@ func TestEveryFormatShowsIdentitiesAndSource(t *testing.T) {
 		names = append(names, format.Name)
 	}
 	for _, name := range names {
-		for _, source := range []gate.Source{gate.Simulated, gate.Replayed} {
+		for _, source := range []report.Source{report.Simulated, report.Replayed} {
 			r := samples()["rejected"]
 			r.Source, r.Targets[0].Identity.Declared.Model = source, "the-declared-model"
 			out := render(t, name, r)
@@ -77,7 +77,7 @@ func TestWriteErrorsAreReported(t *testing.T) {
 }
 
 func TestMarkdownFitsAStepSummary(t *testing.T) {
-	r := fleetOf(2000, func(name string) gate.TargetReport {
+	r := fleetOf(2000, func(name string) report.Target {
 		target := rejectedTarget(name)
 		target.Identity.Claimed.Labels = []string{strings.Repeat("* ", 100)}
 		return target
@@ -92,7 +92,7 @@ func TestMarkdownFitsAStepSummary(t *testing.T) {
 func TestJUnitCarriesADecisionThatNoCheckDoes(t *testing.T) {
 	target := downTarget("chat")
 	target.Checks = nil
-	out := render(t, "junit", sampleReport("collect", gate.NotScored, target))
+	out := render(t, "junit", sampleReport("collect", report.NotScored, target))
 	assert.Contains(t, out, `tests="1" errors="1"`)
 	assert.Contains(t, out, "HTTP 401")
 }

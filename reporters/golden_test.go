@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -54,6 +54,6 @@ func TestGoldens(t *testing.T) {
 }
 
 func TestGoldenOfTheSurveys(t *testing.T) {
-	r := sampleReport("identify", gate.Admitted, surveyedTarget("chat"))
+	r := sampleReport("identify", report.Admitted, surveyedTarget("chat"))
 	assertGolden(t, "testdata/identify.txt", render(t, "terminal", r))
 }

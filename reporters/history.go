@@ -8,14 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"driftgate/gate"
+	"driftgate/gate/history"
+	"driftgate/gate/report"
 )
 
 // HistoryJSON writes a history for programs.
-func HistoryJSON(w io.Writer, h *gate.History) error { return encodeJSON(w, h) }
+func HistoryJSON(w io.Writer, h *history.History) error { return encodeJSON(w, h) }
 
 // HistoryText writes a history for a terminal.
-func HistoryText(w io.Writer, h *gate.History, color bool) error {
+func HistoryText(w io.Writer, h *history.History, color bool) error {
 	s := screen{bufio.NewWriter(w), color}
 	for _, t := range h.Targets {
 		s.row(timelineSummary(t), column{text: t.Name + ":", style: bold})
@@ -53,7 +54,7 @@ func (s screen) section(title string, rows int) {
 }
 
 // historyNotes says what a reader must know so as not to take the history for more than it is.
-func historyNotes(h *gate.History) []string {
+func historyNotes(h *history.History) []string {
 	var notes []string
 	if len(h.Targets) == 0 {
 		notes = append(notes, "No window to show.")
@@ -85,13 +86,13 @@ func timestamp(at time.Time) string {
 
 const minuteLayout = "2006-01-02 15:04"
 
-func minute(window gate.WindowRef) string { return window.StartedAt.Format(minuteLayout) }
+func minute(window history.WindowRef) string { return window.StartedAt.Format(minuteLayout) }
 
-func decisionWord(decision gate.Decision) string {
+func decisionWord(decision report.Decision) string {
 	return strings.ReplaceAll(string(decision), "-", " ")
 }
 
-func describeTally(tally gate.Tally) string {
+func describeTally(tally history.Tally) string {
 	var parts []string
 	for _, decision := range gravestFirst {
 		if n := tally[decision]; n > 0 {
@@ -101,20 +102,20 @@ func describeTally(tally gate.Tally) string {
 	return strings.Join(parts, ", ")
 }
 
-func describeSpan(span gate.Span) string {
+func describeSpan(span history.Span) string {
 	if span.Windows == 1 {
 		return "1 window, at " + minute(span.First)
 	}
 	return fmt.Sprintf("%s, %s to %s", count(span.Windows, "window"), minute(span.First), minute(span.Last))
 }
 
-func timelineSummary(t *gate.Timeline) string {
+func timelineSummary(t *history.Timeline) string {
 	return describeSpan(t.Span) + affix(" (", describeTally(t.Decisions), ")")
 }
 
-func runWord(run gate.Run) string { return cmp.Or(decisionWord(run.Decision), "mixed") }
+func runWord(run history.Run) string { return cmp.Or(decisionWord(run.Decision), "mixed") }
 
-func describeRun(run gate.Run) string {
+func describeRun(run history.Run) string {
 	length := count(run.Windows, "window")
 	if run.Windows > 1 {
 		length += " to " + minute(run.Last)
@@ -136,7 +137,7 @@ func describeRun(run gate.Run) string {
 		affix("outage (", string(run.Outage), ")"), strings.Join(run.Rules, ", "))
 }
 
-func describeChannel(c gate.ChannelHistory) string {
+func describeChannel(c history.ChannelHistory) string {
 	if c.Moved.Windows == 0 {
 		return "did not move in " + count(c.Measured, "window")
 	}
@@ -151,14 +152,14 @@ func describeChannel(c gate.ChannelHistory) string {
 	return text + "."
 }
 
-func findingName(f gate.FindingHistory) string {
+func findingName(f history.FindingHistory) string {
 	if f.OtherSubjects && f.Latest.Subject != "" {
 		return f.Latest.Rule + " (other subjects)"
 	}
 	return f.Latest.Rule + affix(" (", f.Latest.Subject, ")")
 }
 
-func baselinesTitle(t *gate.Timeline) string {
+func baselinesTitle(t *history.Timeline) string {
 	if all := t.BaselineChanges + 1; all > len(t.Baselines) {
 		return fmt.Sprintf("baselines (the latest %d of %s)", len(t.Baselines), number(all))
 	}

@@ -6,17 +6,17 @@ import (
 	"io"
 	"time"
 
-	"driftgate/gate"
+	"driftgate/gate/history"
 )
 
 // HistoryHTML writes a history as a self-contained page with plots.
-func HistoryHTML(w io.Writer, h *gate.History) error {
+func HistoryHTML(w io.Writer, h *history.History) error {
 	return renderPage(w, "history.html", template.FuncMap{
 		"notes": historyNotes, "summary": timelineSummary, "minute": minute, "span": describeSpan,
 		"runWord": runWord, "describeRun": describeRun, "channelName": channelName, "describeChannel": describeChannel,
 		"findingName": findingName, "evidence": evidence, "baseline": baseline, "baselinesTitle": baselinesTitle,
-		"lastRun": func(t *gate.Timeline) gate.Run { return t.Runs[len(t.Runs)-1] },
-		"plots": func(t *gate.Timeline) []*plot {
+		"lastRun": func(t *history.Timeline) history.Run { return t.Runs[len(t.Runs)-1] },
+		"plots": func(t *history.Timeline) []*plot {
 			if len(t.Channels) == 0 {
 				return []*plot{decisionPlot(h, t)}
 			}
@@ -28,7 +28,7 @@ func HistoryHTML(w io.Writer, h *gate.History) error {
 const daySeconds = 24 * 3600
 
 // timeAxis is the same for every target, so that their plots can be compared. Its values are Unix seconds.
-func timeAxis(h *gate.History) axis {
+func timeAxis(h *history.History) axis {
 	from, to := h.From.Unix(), h.To.Unix()
 	a := axis{Label: "UTC", min: float64(from), max: float64(to)}
 	layout, ticks := time.DateOnly, int64(4)
@@ -47,7 +47,7 @@ func timeAxis(h *gate.History) axis {
 }
 
 // stripPlot has one row for each name, from the top down.
-func stripPlot(h *gate.History, title string, rows []string) *plot {
+func stripPlot(h *history.History, title string, rows []string) *plot {
 	p := &plot{Title: title, X: timeAxis(h), Y: axis{min: 0.5 - float64(len(rows)), max: 0.5}}
 	for row, name := range rows {
 		p.Y.ticks = append(p.Y.ticks, tick{float64(-row), name})
@@ -55,13 +55,13 @@ func stripPlot(h *gate.History, title string, rows []string) *plot {
 	return p
 }
 
-func (p *plot) markPeriod(h *gate.History, period gate.Period, row int, d dot) {
+func (p *plot) markPeriod(h *history.History, period history.Period, row int, d dot) {
 	d.X, d.Y = float64(period.Start.Unix())+float64(h.PeriodSeconds)/2, float64(-row)
 	d.Tip = "from " + period.Start.Format(minuteLayout) + ": " + d.Tip
 	p.mark(d)
 }
 
-func periodLength(h *gate.History) string {
+func periodLength(h *history.History) string {
 	seconds := int(h.PeriodSeconds)
 	switch {
 	case seconds > daySeconds:
@@ -75,7 +75,7 @@ func periodLength(h *gate.History) string {
 	}
 }
 
-func decisionPlot(h *gate.History, t *gate.Timeline) *plot {
+func decisionPlot(h *history.History, t *history.Timeline) *plot {
 	// The rows follow gravestFirst. "not scored" would not fit the margin.
 	p := stripPlot(h, "Decisions", []string{"rejected", "unscored", "admitted", "baseline"})
 	for _, period := range t.Periods {
@@ -92,7 +92,7 @@ func decisionPlot(h *gate.History, t *gate.Timeline) *plot {
 	return p
 }
 
-func channelPlot(h *gate.History, t *gate.Timeline) *plot {
+func channelPlot(h *history.History, t *history.Timeline) *plot {
 	var rows []string
 	for _, c := range t.Channels {
 		rows = append(rows, channelName(c.Channel)[len(c.Channel):])

@@ -9,21 +9,21 @@ import (
 	"regexp"
 	"slices"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
-func writeHTML(w io.Writer, r *gate.Report) error {
-	ids := map[*gate.TargetReport]int{}
+func writeHTML(w io.Writer, r *report.Report) error {
+	ids := map[*report.Target]int{}
 	for i, t := range allTargets(r) {
 		if needsDetail(r, t) {
 			ids[t] = i + 1
 		}
 	}
 	return renderPage(w, "report.html", template.FuncMap{
-		"outcome": func(d gate.Decision) string { return outcome(r, d) },
-		"anchor":  func(t *gate.TargetReport) int { return ids[t] },
-		"detailed": func() []*gate.TargetReport {
-			return slices.DeleteFunc(byGravity(r), func(t *gate.TargetReport) bool { return ids[t] == 0 })
+		"outcome": func(d report.Decision) string { return outcome(r, d) },
+		"anchor":  func(t *report.Target) int { return ids[t] },
+		"detailed": func() []*report.Target {
+			return slices.DeleteFunc(byGravity(r), func(t *report.Target) bool { return ids[t] == 0 })
 		},
 		"caveatsWithoutDetail": caveatsWithoutDetail, "doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
 		"hops": shownHops, "firstHop": firstHop,

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
-func targetPlots(t *gate.TargetReport) []*plot {
+func targetPlots(t *report.Target) []*plot {
 	var plots []*plot
 	if c := t.Behaviour; c != nil && len(c.Replies) > 0 {
 		plots = append(plots, gapPlot(c), evidencePlot(c))

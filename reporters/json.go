@@ -8,10 +8,10 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
-func writeJSON(w io.Writer, r *gate.Report) error { return encodeJSON(w, r) }
+func writeJSON(w io.Writer, r *report.Report) error { return encodeJSON(w, r) }
 
 // encodeJSON keeps every value exact, yet is safe to print in a CI log: hidden
 // characters and the second "#" of a pair are written as \u escapes.
@@ -38,7 +38,7 @@ func encodeJSON(w io.Writer, value any) error {
 }
 
 func readJSON(written []byte) ([]stamp, error) {
-	var r gate.Report
+	var r report.Report
 	if err := json.Unmarshal(written, &r); err != nil {
 		return nil, err
 	}

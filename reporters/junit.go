@@ -11,7 +11,7 @@ import (
 
 	"github.com/jstemmer/go-junit-report/v2/junit"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // Suite properties that are read back.
@@ -20,7 +20,7 @@ const (
 	decisionProperty = "decision"
 )
 
-func writeJUnit(w io.Writer, r *gate.Report) error {
+func writeJUnit(w io.Writer, r *report.Report) error {
 	suites := junit.Testsuites{Name: "driftgate", Time: seconds(r.StartedAt, r.EndedAt)}
 	for id, t := range allTargets(r) {
 		suites.AddSuite(targetSuite(r, t, id))
@@ -35,7 +35,7 @@ func writeJUnit(w io.Writer, r *gate.Report) error {
 	return suites.WriteXML(w)
 }
 
-func targetSuite(r *gate.Report, t *gate.TargetReport, id int) junit.Testsuite {
+func targetSuite(r *report.Report, t *report.Target, id int) junit.Testsuite {
 	suite := junit.Testsuite{Name: Plain(t.Name), ID: id, Time: seconds(t.Window.StartedAt, t.Window.EndedAt)}
 	suite.SetTimestamp(cmp.Or(t.Window.StartedAt, r.StartedAt).UTC())
 	suite.AddProperty(decisionProperty, string(t.Decision))
@@ -43,7 +43,7 @@ func targetSuite(r *gate.Report, t *gate.TargetReport, id int) junit.Testsuite {
 	suite.AddProperty("claimed", Plain(claimed(t)))
 	suite.AddProperty("measured", Plain(measured(t)))
 	suite.AddProperty("origin", Plain(origin(r)))
-	add := func(c gate.CheckReport) {
+	add := func(c report.Check) {
 		testcase := checkCase(t, c)
 		// GitLab shows no properties, so each case repeats the identities.
 		testcase.SystemOut.Data += "\n" + Plain(identity(r, t))
@@ -54,42 +54,42 @@ func targetSuite(r *gate.Report, t *gate.TargetReport, id int) junit.Testsuite {
 		add(c)
 	}
 	// A target must not look green because no check carries its decision.
-	status := map[gate.Decision]gate.Status{gate.Admitted: gate.Passed, gate.Rejected: gate.Failed, gate.NotScored: gate.Unscored}[t.Decision]
-	carried := slices.ContainsFunc(results, func(c gate.CheckReport) bool { return c.Status == status || status == gate.Passed })
+	status := map[report.Decision]report.Status{report.Admitted: report.Passed, report.Rejected: report.Failed, report.NotScored: report.Unscored}[t.Decision]
+	carried := slices.ContainsFunc(results, func(c report.Check) bool { return c.Status == status || status == report.Passed })
 	if !carried {
-		add(gate.CheckReport{Name: "decision", Status: status, Summary: outcome(r, t.Decision)})
+		add(report.Check{Name: "decision", Status: status, Summary: outcome(r, t.Decision)})
 	}
 	return suite
 }
 
 // gapSuite keeps a merged report with missing parts from looking green.
-func gapSuite(r *gate.Report) junit.Testsuite {
-	missing := &gate.TargetReport{Name: "missing from the report"}
+func gapSuite(r *report.Report) junit.Testsuite {
+	missing := &report.Target{Name: "missing from the report"}
 	suite := junit.Testsuite{Name: missing.Name, ID: len(r.Targets), Time: "0.000"}
 	for i, gap := range r.Gaps {
-		suite.AddTestcase(checkCase(missing, gate.CheckReport{Name: fmt.Sprint("gap ", i+1), Status: gate.Unscored, Summary: gap}))
+		suite.AddTestcase(checkCase(missing, report.Check{Name: fmt.Sprint("gap ", i+1), Status: report.Unscored, Summary: gap}))
 	}
 	return suite
 }
 
 // checkCase fills both message and body: Azure shows the one and GitLab the other.
-func checkCase(t *gate.TargetReport, c gate.CheckReport) junit.Testcase {
+func checkCase(t *report.Target, c report.Check) junit.Testcase {
 	headline := cmp.Or(join(": ", string(c.Verdict), c.Summary), string(c.Status))
 	lines := []string{headline}
 	for _, f := range shown(c.Findings) {
 		lines = append(lines, string(f.Action)+" "+describe(f))
 	}
-	if down := t.Window.Outage; down != nil && c.Status == gate.Unscored && !strings.Contains(strings.Join(lines, " "), down.Message) {
+	if down := t.Window.Outage; down != nil && c.Status == report.Unscored && !strings.Contains(strings.Join(lines, " "), down.Message) {
 		lines = append(lines, "Outage: "+outage(down))
 	}
 	testcase := junit.Testcase{Classname: Plain(t.Name), Name: Plain(c.Name), SystemOut: &junit.Output{Data: Plain(headline)}}
 	result := &junit.Result{Message: Plain(headline), Type: Plain(cmp.Or(string(c.Verdict), string(c.Status)))}
 	switch c.Status {
-	case gate.Passed, gate.Warned:
+	case report.Passed, report.Warned:
 		testcase.SystemOut.Data = plainLines(lines)
-	case gate.Skipped:
+	case report.Skipped:
 		result.Data, testcase.Skipped = plainLines(lines), result
-	case gate.Failed:
+	case report.Failed:
 		result.Data, testcase.Failure = plainLines(append(lines, affix("Next: ", t.Next, ""))), result
 	default:
 		result.Data, testcase.Error = plainLines(append(lines, affix("Next: ", t.Next, ""))), result

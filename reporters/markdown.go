@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	overviewHeader = "| Target | Decision | Declared | Claimed | Measured |\n|---|---|---|---|---|\n"
 )
 
-func writeMarkdown(w io.Writer, r *gate.Report) error {
+func writeMarkdown(w io.Writer, r *report.Report) error {
 	var doc markdown
 	doc.line("## driftgate: %s\n", outcome(r, r.Decision))
 	doc.line("%s.\n", total(r))
@@ -91,7 +91,7 @@ func (doc *markdown) list(label string, items []string) {
 	}
 }
 
-func (doc *markdown) trace(r *gate.Report) {
+func (doc *markdown) trace(r *report.Report) {
 	hops := shownHops(r)
 	if len(hops) == 0 {
 		return
@@ -103,7 +103,7 @@ func (doc *markdown) trace(r *gate.Report) {
 	doc.line("")
 }
 
-func (doc *markdown) target(r *gate.Report, t *gate.TargetReport) {
+func (doc *markdown) target(r *report.Report, t *report.Target) {
 	doc.line("### %s: %s\n", t.Name, outcome(r, t.Decision))
 	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
 	if t.Baseline != nil {
@@ -133,7 +133,7 @@ func (doc *markdown) target(r *gate.Report, t *gate.TargetReport) {
 	doc.measurements(t)
 }
 
-func (doc *markdown) measurements(t *gate.TargetReport) {
+func (doc *markdown) measurements(t *report.Target) {
 	start := doc.Len()
 	for _, route := range notableRoutes(t) {
 		doc.line("- **Route** %s", describeRoute(t, route))

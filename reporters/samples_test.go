@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
@@ -21,16 +21,16 @@ func sampleTime(millis int) time.Time {
 	return time.Date(2026, 3, 14, 9, 30, 0, 0, time.UTC).Add(time.Duration(millis) * time.Millisecond)
 }
 
-func sampleReport(command string, decision gate.Decision, targets ...gate.TargetReport) *gate.Report {
-	return &gate.Report{
-		Version: gate.ReportVersion, Driftgate: "0.1.0", Command: command, Decision: decision, ExitCode: decision.ExitCode(),
-		Source: gate.Live, ProbeSet: "5d1c0a77e3b2", LockDigest: "9f41be02c6d8",
+func sampleReport(command string, decision report.Decision, targets ...report.Target) *report.Report {
+	return &report.Report{
+		Version: report.Version, Driftgate: "0.1.0", Command: command, Decision: decision, ExitCode: decision.ExitCode(),
+		Source: report.Live, ProbeSet: "5d1c0a77e3b2", LockDigest: "9f41be02c6d8",
 		StartedAt: sampleTime(0), EndedAt: sampleTime(2100), Targets: targets,
 	}
 }
 
-func finding(action checks.Action, rule, message string) gate.Finding {
-	return gate.Finding{Action: action, Finding: checks.Finding{Rule: rule, Message: message}}
+func finding(action checks.Action, rule, message string) report.Finding {
+	return report.Finding{Action: action, Finding: checks.Finding{Rule: rule, Message: message}}
 }
 
 func sampleComparison(replies int, typicalGap, evidenceStep float64) *checks.Comparison {
@@ -59,22 +59,22 @@ func sampleCounts(extra int) []checks.CountPair {
 	return pairs
 }
 
-func admittedTarget(name string) gate.TargetReport {
-	return gate.TargetReport{
-		Name: name, Decision: gate.Admitted, Location: &gate.Location{File: "driftgate.yaml", Line: 4},
-		Identity: gate.Identity{
-			Declared: gate.Declared{Model: "gpt-4o-mini", API: probes.OpenAI, Host: "llm.example.com"},
+func admittedTarget(name string) report.Target {
+	return report.Target{
+		Name: name, Decision: report.Admitted, Location: &report.Location{File: "driftgate.yaml", Line: 4},
+		Identity: report.Identity{
+			Declared: report.Declared{Model: "gpt-4o-mini", API: probes.OpenAI, Host: "llm.example.com"},
 			Claimed:  checks.Claimed{Labels: []string{"gpt-4o-mini-2024-07-18"}, Fingerprints: []string{"fp_0ba0d124f1"}},
 			Measured: checks.Measured{Vocabulary: "o200k", Behaviour: "as approved"},
 		},
-		Baseline: &gate.BaselineInfo{Checkpoint: "gpt-4o-mini", Fingerprints: []string{"fp_0ba0d124f1"}, ApprovedAt: sampleTime(0).AddDate(0, 0, -9), Windows: 2},
-		Window:   gate.WindowInfo{ID: "w-71c2", StartedAt: sampleTime(0), EndedAt: sampleTime(2040), Requests: 52, Tokens: 1034},
-		Checks: []gate.CheckReport{
-			{Name: "judge", Status: gate.Passed, Verdict: checks.Stable, Summary: "every reply lay within the honest range"},
-			{Name: "template", Status: gate.Passed, Verdict: checks.Stable, Summary: "same fingerprint, counts and behaviour"},
-			{Name: "reference", Status: gate.Passed, Verdict: checks.Match, Summary: "5 of 5 counts equal o200k"},
-			{Name: "usage", Status: gate.Passed, Summary: "every bill adds up"},
-			{Name: "shape", Status: gate.Skipped, Summary: "the baseline has no reply shape"},
+		Baseline: &report.BaselineInfo{Checkpoint: "gpt-4o-mini", Fingerprints: []string{"fp_0ba0d124f1"}, ApprovedAt: sampleTime(0).AddDate(0, 0, -9), Windows: 2},
+		Window:   report.WindowInfo{ID: "w-71c2", StartedAt: sampleTime(0), EndedAt: sampleTime(2040), Requests: 52, Tokens: 1034},
+		Checks: []report.Check{
+			{Name: "judge", Status: report.Passed, Verdict: checks.Stable, Summary: "every reply lay within the honest range"},
+			{Name: "template", Status: report.Passed, Verdict: checks.Stable, Summary: "same fingerprint, counts and behaviour"},
+			{Name: "reference", Status: report.Passed, Verdict: checks.Match, Summary: "5 of 5 counts equal o200k"},
+			{Name: "usage", Status: report.Passed, Summary: "every bill adds up"},
+			{Name: "shape", Status: report.Skipped, Summary: "the baseline has no reply shape"},
 		},
 		Signals: []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Same, Observed: "0.008", Expected: "under 0.05"}},
 		Measurements: checks.Measurements{
@@ -85,24 +85,24 @@ func admittedTarget(name string) gate.TargetReport {
 	}
 }
 
-func rejectedTarget(name string) gate.TargetReport {
+func rejectedTarget(name string) report.Target {
 	t := admittedTarget(name)
-	t.Decision, t.Location.Line, t.Caveats = gate.Rejected, 9, nil
+	t.Decision, t.Location.Line, t.Caveats = report.Rejected, 9, nil
 	t.Identity.Measured.Behaviour = "not as approved"
 	counts := finding(checks.Reject, "input-count-changed", "17 input tokens that were not sent")
 	counts.Expected, counts.Observed = "8", "25"
 	waived := finding(checks.Warn, "label-mismatch", "the reply names another model")
 	waived.Subject, waived.Waiver = "model", "renamed upstream, until 2026-04-01"
-	t.Checks = []gate.CheckReport{
-		{Name: "judge", Status: gate.Failed, Verdict: checks.DriftConfirmed, Summary: "behaviour left the honest range", Findings: []gate.Finding{
+	t.Checks = []report.Check{
+		{Name: "judge", Status: report.Failed, Verdict: checks.DriftConfirmed, Summary: "behaviour left the honest range", Findings: []report.Finding{
 			finding(checks.Reject, "drift-confirmed", "15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree"),
 		}},
-		{Name: "template", Status: gate.Failed, Verdict: checks.GrayCandidate, Summary: "same fingerprint, other behaviour", Findings: []gate.Finding{
+		{Name: "template", Status: report.Failed, Verdict: checks.GrayCandidate, Summary: "same fingerprint, other behaviour", Findings: []report.Finding{
 			counts, finding(checks.Ignore, "infra-change", "IGNORED BY POLICY"),
 		}},
-		{Name: "identity", Status: gate.Warned, Summary: "one label differs", Findings: []gate.Finding{waived}},
-		{Name: "usage", Status: gate.Passed, Summary: "every bill adds up"},
-		{Name: "shape", Status: gate.Skipped, Summary: "not needed after a rejection"},
+		{Name: "identity", Status: report.Warned, Summary: "one label differs", Findings: []report.Finding{waived}},
+		{Name: "usage", Status: report.Passed, Summary: "every bill adds up"},
+		{Name: "shape", Status: report.Skipped, Summary: "not needed after a rejection"},
 	}
 	t.Signals = []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Moved, Observed: "0.31", Expected: "under 0.05"}}
 	t.Behaviour, t.Counts = sampleComparison(16, 0.31, 0.62), sampleCounts(17)
@@ -115,15 +115,15 @@ func rejectedTarget(name string) gate.TargetReport {
 	return t
 }
 
-func downTarget(name string) gate.TargetReport {
+func downTarget(name string) report.Target {
 	t := admittedTarget(name)
 	down := &probes.Failure{Cause: probes.CauseAuth, Status: 401, Message: "HTTP 401: the key was refused"}
-	t.Decision, t.Location.Line, t.Next = gate.NotScored, 14, "Check the key."
-	t.Identity = gate.Identity{Declared: t.Identity.Declared}
-	t.Window = gate.WindowInfo{ID: "w-08aa", StartedAt: sampleTime(0), EndedAt: sampleTime(310), Requests: 1, Outage: down}
+	t.Decision, t.Location.Line, t.Next = report.NotScored, 14, "Check the key."
+	t.Identity = report.Identity{Declared: t.Identity.Declared}
+	t.Window = report.WindowInfo{ID: "w-08aa", StartedAt: sampleTime(0), EndedAt: sampleTime(310), Requests: 1, Outage: down}
 	t.Signals, t.Measurements, t.Caveats = nil, checks.Measurements{}, nil
 	for i, c := range t.Checks[:4] {
-		t.Checks[i] = gate.CheckReport{Name: c.Name, Status: gate.Unscored, Summary: "no evidence", Findings: []gate.Finding{
+		t.Checks[i] = report.Check{Name: c.Name, Status: report.Unscored, Summary: "no evidence", Findings: []report.Finding{
 			finding(checks.NotScored, incompleteRule, down.Message),
 		}}
 	}
@@ -131,7 +131,7 @@ func downTarget(name string) gate.TargetReport {
 }
 
 // surveyedTarget has the parts that only some commands fill.
-func surveyedTarget(name string) gate.TargetReport {
+func surveyedTarget(name string) report.Target {
 	t := admittedTarget(name)
 	t.Enrolment = []checks.Usability{
 		{Channel: checks.Logprobs, Usable: true, Reason: "40 stable prompts"},
@@ -153,7 +153,7 @@ func surveyedTarget(name string) gate.TargetReport {
 	return t
 }
 
-func fleetOf(size int, target func(string) gate.TargetReport) *gate.Report {
+func fleetOf(size int, target func(string) report.Target) *report.Report {
 	r := sampleReport("check", target("").Decision)
 	for i := range size {
 		r.Targets = append(r.Targets, target(fmt.Sprintf("target-%04d", i)))
@@ -161,19 +161,19 @@ func fleetOf(size int, target func(string) gate.TargetReport) *gate.Report {
 	return r
 }
 
-func samples() map[string]*gate.Report {
-	fleet := sampleReport("trace", gate.Rejected, surveyedTarget("origin"), rejectedTarget("gateway"), downTarget("edge"))
-	fleet.Source = gate.Replayed
+func samples() map[string]*report.Report {
+	fleet := sampleReport("trace", report.Rejected, surveyedTarget("origin"), rejectedTarget("gateway"), downTarget("edge"))
+	fleet.Source = report.Replayed
 	fleet.Gaps = []string{"shard 2 of 2 is missing"}
 	fleet.Warnings = []string{"endpoints.json is newer than this driftgate"}
-	fleet.Trace = []gate.HopChange{{
+	fleet.Trace = []report.HopChange{{
 		Hop: "gateway", Upstream: "origin", Rule: "input-count-changed", Subject: "hello", Action: checks.Reject,
 		Before: "8", After: "25", Message: "17 input tokens were added",
 	}}
-	return map[string]*gate.Report{
-		"admitted": sampleReport("check", gate.Admitted, admittedTarget("chat")),
-		"rejected": sampleReport("check", gate.Rejected, rejectedTarget("chat")),
-		"outage":   sampleReport("check", gate.NotScored, downTarget("chat")),
+	return map[string]*report.Report{
+		"admitted": sampleReport("check", report.Admitted, admittedTarget("chat")),
+		"rejected": sampleReport("check", report.Rejected, rejectedTarget("chat")),
+		"outage":   sampleReport("check", report.NotScored, downTarget("chat")),
 		"fleet":    fleet,
 	}
 }
@@ -183,7 +183,7 @@ func formatNamed(name string) Format {
 }
 
 // render writes a file format, "terminal" or "annotations".
-func render(t require.TestingT, name string, r *gate.Report) string {
+func render(t require.TestingT, name string, r *report.Report) string {
 	var out bytes.Buffer
 	switch name {
 	case "terminal":

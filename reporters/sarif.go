@@ -14,7 +14,7 @@ import (
 	"github.com/owenrumney/go-sarif/v2/sarif"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // The tighter of GitHub's and GitLab's limits.
@@ -26,13 +26,13 @@ const (
 // sarifTarget is a target's record in the log's properties. It stands outside the
 // runs because a target that was not scored may have none.
 type sarifTarget struct {
-	Name     string        `json:"name"`
-	Decision gate.Decision `json:"decision"`
-	Identity gate.Identity `json:"identity"`
-	Reason   string        `json:"reason,omitempty"`
+	Name     string          `json:"name"`
+	Decision report.Decision `json:"decision"`
+	Identity report.Identity `json:"identity"`
+	Reason   string          `json:"reason,omitempty"`
 }
 
-func writeSARIF(w io.Writer, r *gate.Report) error {
+func writeSARIF(w io.Writer, r *report.Report) error {
 	log, err := sarif.New(sarif.Version210)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func writeSARIF(w io.Writer, r *gate.Report) error {
 	return encodeJSON(w, log)
 }
 
-func sarifRun(r *gate.Report, planned plannedRun) *sarif.Run {
+func sarifRun(r *report.Report, planned plannedRun) *sarif.Run {
 	run := sarif.NewRun(*sarif.NewTool(sarif.NewVersionedDriver("driftgate", r.Driftgate)))
 	run.AutomationDetails = &sarif.RunAutomationDetails{ID: &planned.category}
 	invocation := &sarif.Invocation{
@@ -91,7 +91,7 @@ func addRule(run *sarif.Run, id string) {
 	rule.DefaultConfiguration = &sarif.ReportingConfiguration{Level: sarifLevel(record.Default)}
 }
 
-func sarifResult(r *gate.Report, t *gate.TargetReport, f gate.Finding) *sarif.Result {
+func sarifResult(r *report.Report, t *report.Target, f report.Finding) *sarif.Result {
 	// The fingerprint leaves out lines and figures, so an alert survives both changing.
 	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", t.Name, f.Rule, f.Subject))
 	location := &sarif.Location{LogicalLocations: []*sarif.LogicalLocation{{Name: new(Plain(t.Name)), Kind: new("resource")}}}

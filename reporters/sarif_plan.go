@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // GitHub's limits for one upload.
@@ -23,12 +23,12 @@ const heldCategory = "driftgate-held/"
 
 type plannedRun struct {
 	category string
-	targets  []*gate.TargetReport
+	targets  []*report.Target
 }
 
 // SafeToUpload reports whether code scanning would accept the report's SARIF and
 // be left with true alerts. When it is false, skip the upload: the exit code is the gate.
-func SafeToUpload(r *gate.Report) bool {
+func SafeToUpload(r *report.Report) bool {
 	for _, run := range planRuns(r) {
 		results := 0
 		for _, t := range run.targets {
@@ -46,10 +46,10 @@ func SafeToUpload(r *gate.Report) bool {
 }
 
 // planRuns gives a category of its own only to what was measured in full.
-func planRuns(r *gate.Report) []plannedRun {
+func planRuns(r *report.Report) []plannedRun {
 	targets := allTargets(r)
 	allHeld := []plannedRun{{heldCategory, targets}}
-	if len(r.Gaps) > 0 || r.Source == gate.Simulated {
+	if len(r.Gaps) > 0 || r.Source == report.Simulated {
 		return allHeld
 	}
 	if len(targets) > sarifRuns {
@@ -63,13 +63,13 @@ func planRuns(r *gate.Report) []plannedRun {
 		return []plannedRun{{category, targets}}
 	}
 	var runs []plannedRun
-	var held []*gate.TargetReport
+	var held []*report.Target
 	for _, t := range targets {
 		switch {
 		case !unsettled(t):
 			category := "driftgate/" + scope(r, t) + "/" + url.PathEscape(t.Name) + "/"
-			runs = append(runs, plannedRun{category, []*gate.TargetReport{t}})
-		case t.Decision == gate.Rejected:
+			runs = append(runs, plannedRun{category, []*report.Target{t}})
+		case t.Decision == report.Rejected:
 			held = append(held, t)
 		}
 	}
@@ -83,30 +83,30 @@ func planRuns(r *gate.Report) []plannedRun {
 }
 
 // unsettled is true when a missing finding may mean "not measured" rather than "fixed".
-func unsettled(t *gate.TargetReport) bool {
-	return t.Decision == gate.NotScored || t.Window.Outage != nil ||
-		slices.ContainsFunc(t.Checks, func(c gate.CheckReport) bool {
-			return c.Status == gate.Unscored ||
-				slices.ContainsFunc(c.Findings, func(f gate.Finding) bool { return f.Action == checks.NotScored })
+func unsettled(t *report.Target) bool {
+	return t.Decision == report.NotScored || t.Window.Outage != nil ||
+		slices.ContainsFunc(t.Checks, func(c report.Check) bool {
+			return c.Status == report.Unscored ||
+				slices.ContainsFunc(c.Findings, func(f report.Finding) bool { return f.Action == checks.NotScored })
 		})
 }
 
 // scope keeps runs that ask fewer questions from closing the alerts of a full check.
-func scope(r *gate.Report, targets ...*gate.TargetReport) string {
-	if slices.ContainsFunc(targets, func(t *gate.TargetReport) bool { return t.Baseline != nil }) {
+func scope(r *report.Report, targets ...*report.Target) string {
+	if slices.ContainsFunc(targets, func(t *report.Target) bool { return t.Baseline != nil }) {
 		return r.Command
 	}
 	return r.Command + "-no-baseline"
 }
 
 // problems lists a target's findings, one for each rule and subject, since those identify an alert.
-func problems(r *gate.Report, t *gate.TargetReport) []gate.Finding {
+func problems(r *report.Report, t *report.Target) []report.Finding {
 	all := shownFindings(checksAndTrace(r, t))
 	if down := t.Window.Outage; down != nil && len(all) == 0 {
-		all = append(all, gate.Finding{Action: checks.NotScored, Finding: checks.Finding{Rule: incompleteRule, Message: outage(down)}})
+		all = append(all, report.Finding{Action: checks.NotScored, Finding: checks.Finding{Rule: incompleteRule, Message: outage(down)}})
 	}
 	seen := map[[2]string]bool{}
-	return slices.DeleteFunc(all, func(f gate.Finding) bool {
+	return slices.DeleteFunc(all, func(f report.Finding) bool {
 		key := [2]string{f.Rule, f.Subject}
 		repeated := seen[key]
 		seen[key] = true

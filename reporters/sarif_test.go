@@ -9,29 +9,29 @@ import (
 	"pgregory.net/rapid"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
-func runsOf(t require.TestingT, r *gate.Report) []*sarif.Run {
+func runsOf(t require.TestingT, r *report.Report) []*sarif.Run {
 	log, err := sarif.FromString(render(t, "sarif", r))
 	require.NoError(t, err)
 	return log.Runs
 }
 
-func halfScoredTarget(name string) gate.TargetReport {
+func halfScoredTarget(name string) report.Target {
 	t := rejectedTarget(name)
 	t.Checks[0] = downTarget(name).Checks[0]
 	return t
 }
 
 func TestSARIFCategories(t *testing.T) {
-	check := func(targets ...gate.TargetReport) *gate.Report {
-		return sampleReport("check", gate.Rejected, targets...)
+	check := func(targets ...report.Target) *report.Report {
+		return sampleReport("check", report.Rejected, targets...)
 	}
-	with := func(r *gate.Report, change func(*gate.Report)) *gate.Report { change(r); return r }
+	with := func(r *report.Report, change func(*report.Report)) *report.Report { change(r); return r }
 	const a, b = "driftgate/check/a/", "driftgate/check/b/"
 	for name, c := range map[string]struct {
-		report     *gate.Report
+		r          *report.Report
 		categories []string
 		safe       bool
 	}{
@@ -44,26 +44,26 @@ func TestSARIFCategories(t *testing.T) {
 		"large fleet":          {fleetOf(21, rejectedTarget), []string{"driftgate-fleet/check/"}, true},
 		"too many results":     {fleetOf(1700, rejectedTarget), []string{"driftgate-fleet/check/"}, false},
 		"large fleet, one down": {
-			with(fleetOf(21, admittedTarget), func(r *gate.Report) { r.Targets[3] = downTarget("a") }), []string{heldCategory}, false},
+			with(fleetOf(21, admittedTarget), func(r *report.Report) { r.Targets[3] = downTarget("a") }), []string{heldCategory}, false},
 		"large shard": {
-			with(fleetOf(21, admittedTarget), func(r *gate.Report) { r.Shard = &gate.Shard{Index: 2, Count: 3} }),
+			with(fleetOf(21, admittedTarget), func(r *report.Report) { r.Shard = &report.Shard{Index: 2, Count: 3} }),
 			[]string{"driftgate-fleet/check/2-of-3/"}, true},
 		"a missing shard": {
-			with(check(admittedTarget("a")), func(r *gate.Report) { r.Gaps = []string{"shard 2"} }), []string{heldCategory}, false},
+			with(check(admittedTarget("a")), func(r *report.Report) { r.Gaps = []string{"shard 2"} }), []string{heldCategory}, false},
 		"simulated": {
-			with(check(admittedTarget("a")), func(r *gate.Report) { r.Source = gate.Simulated }), []string{heldCategory}, false},
+			with(check(admittedTarget("a")), func(r *report.Report) { r.Source = report.Simulated }), []string{heldCategory}, false},
 		"no baseline": {
-			with(check(admittedTarget("a")), func(r *gate.Report) { r.Targets[0].Baseline = nil }),
+			with(check(admittedTarget("a")), func(r *report.Report) { r.Targets[0].Baseline = nil }),
 			[]string{"driftgate/check-no-baseline/a/"}, true},
 		"no file": {
-			with(check(rejectedTarget("a")), func(r *gate.Report) { r.Targets[0].Location = nil }), []string{a}, false},
+			with(check(rejectedTarget("a")), func(r *report.Report) { r.Targets[0].Location = nil }), []string{a}, false},
 	} {
 		var categories []string
-		for _, run := range planRuns(c.report) {
+		for _, run := range planRuns(c.r) {
 			categories = append(categories, run.category)
 		}
 		assert.Equal(t, c.categories, categories, name)
-		assert.Equal(t, c.safe, SafeToUpload(c.report), name)
+		assert.Equal(t, c.safe, SafeToUpload(c.r), name)
 	}
 }
 
@@ -72,7 +72,7 @@ func TestAnOutageClosesNoAlert(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := rapid.SampledFrom([]int{1, 2, 5, 20, 21}).Draw(t, "size")
 		alerts := map[string][]any{}
-		upload := func(r *gate.Report) (open []any) {
+		upload := func(r *report.Report) (open []any) {
 			runs := runsOf(t, r)
 			require.LessOrEqual(t, len(runs), sarifRuns)
 			for _, run := range runs {
@@ -90,7 +90,7 @@ func TestAnOutageClosesNoAlert(t *testing.T) {
 		before := upload(r)
 		require.Len(t, before, 3*size)
 		for i, target := range r.Targets {
-			states := []func(string) gate.TargetReport{rejectedTarget, downTarget, halfScoredTarget}
+			states := []func(string) report.Target{rejectedTarget, downTarget, halfScoredTarget}
 			r.Targets[i] = states[rapid.IntRange(0, 2).Draw(t, "state")](target.Name)
 		}
 		require.Subset(t, upload(r), before)

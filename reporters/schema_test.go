@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
@@ -56,18 +56,18 @@ func constantsOf(t *testing.T, enum reflect.Type) []any {
 func TestSchemaFollowsTheTypes(t *testing.T) {
 	types := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"}}
 	for _, example := range []any{
-		gate.Admitted, gate.Outage, gate.Live, gate.Passed, checks.Stable, checks.Reject, checks.Tokens, checks.Same,
+		report.Admitted, report.Outage, report.Live, report.Passed, checks.Stable, checks.Reject, checks.Tokens, checks.Same,
 		checks.Cleared, checks.TemplateCandidate, probes.OpenAI, probes.CauseAuth, probes.Logprobs,
 	} {
 		enum := reflect.TypeOf(example)
 		types[enum] = &jsonschema.Schema{Type: "string", Enum: constantsOf(t, enum)}
 	}
-	schema, err := jsonschema.For[gate.Report](&jsonschema.ForOptions{TypeSchemas: types})
+	schema, err := jsonschema.For[report.Report](&jsonschema.ForOptions{TypeSchemas: types})
 	require.NoError(t, err)
 	schema.Schema = "https://json-schema.org/draft/2020-12/schema"
 	schema.Title = "driftgate report"
-	schema.Properties["version"].Const = new(any(gate.ReportVersion))
-	schema.Properties["exit_code"].Enum = []any{gate.Admitted.ExitCode(), gate.Rejected.ExitCode(), gate.NotScored.ExitCode()}
+	schema.Properties["version"].Const = new(any(report.Version))
+	schema.Properties["exit_code"].Enum = []any{report.Admitted.ExitCode(), report.Rejected.ExitCode(), report.NotScored.ExitCode()}
 	encoded, err := json.MarshalIndent(schema, "", "  ")
 	require.NoError(t, err)
 	assertGolden(t, schemaPath, string(encoded)+"\n")
@@ -80,7 +80,7 @@ func TestReportsMeetThePublishedSchema(t *testing.T) {
 	require.NoError(t, json.Unmarshal(published, &schema))
 	resolved, err := schema.Resolve(nil)
 	require.NoError(t, err)
-	validate := func(r *gate.Report) error {
+	validate := func(r *report.Report) error {
 		var document any
 		require.NoError(t, json.Unmarshal([]byte(render(t, "json", r)), &document))
 		return resolved.Validate(document)

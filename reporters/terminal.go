@@ -7,11 +7,11 @@ import (
 	"io"
 	"strings"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // Terminal writes the summary for people: the decision, the evidence and the next step.
-func Terminal(w io.Writer, r *gate.Report, color bool) error {
+func Terminal(w io.Writer, r *report.Report, color bool) error {
 	s := summary{screen{bufio.NewWriter(w), color}, r}
 	if len(r.Targets) == 1 {
 		s.target(&r.Targets[0])
@@ -24,7 +24,7 @@ func Terminal(w io.Writer, r *gate.Report, color bool) error {
 
 type summary struct {
 	screen
-	report *gate.Report
+	report *report.Report
 }
 
 const (
@@ -36,7 +36,7 @@ func margin() column { return column{width: 2} }
 
 func label(text string, style style) column { return column{text, labelWidth, style} }
 
-func (s summary) headline(decision gate.Decision, text string) {
+func (s summary) headline(decision report.Decision, text string) {
 	s.row(text, column{text: strings.ToUpper(outcome(s.report, decision)), style: styleOf(decision)})
 }
 
@@ -47,9 +47,9 @@ func (s summary) field(name, text string, columns ...column) {
 // fleet ends with the gravest targets, which are then still on screen. After
 // identify the details are the answer, so every target has them.
 func (s summary) fleet() {
-	var admitted, others []*gate.TargetReport
+	var admitted, others []*report.Target
 	for _, t := range byGravity(s.report) {
-		if t.Decision == gate.Admitted && s.report.Command != "identify" {
+		if t.Decision == report.Admitted && s.report.Command != "identify" {
 			admitted = append(admitted, t)
 		} else {
 			others = append(others, t)
@@ -63,7 +63,7 @@ func (s summary) fleet() {
 }
 
 // admitted gives each target a line. In a long list only those with warnings keep theirs.
-func (s summary) admitted(targets []*gate.TargetReport) {
+func (s summary) admitted(targets []*report.Target) {
 	listed, warned := 0, 0
 	for _, t := range targets {
 		warning := reason(t)
@@ -86,12 +86,12 @@ func (s summary) admitted(targets []*gate.TargetReport) {
 		if listed > 0 {
 			noun = "more target"
 		}
-		s.headline(gate.Admitted, fmt.Sprintf("%s, %s with warnings", count(rest, noun), number(warned)))
+		s.headline(report.Admitted, fmt.Sprintf("%s, %s with warnings", count(rest, noun), number(warned)))
 	}
 	for _, caveat := range sharedNotes(targets, caveatsOf) {
 		s.field("caveat", caveat)
 	}
-	for _, next := range sharedNotes(targets, func(t *gate.TargetReport) []string { return []string{t.Next} }) {
+	for _, next := range sharedNotes(targets, func(t *report.Target) []string { return []string{t.Next} }) {
 		s.row(next, margin(), label("next", bold))
 	}
 	if len(targets) > 0 {
@@ -99,7 +99,7 @@ func (s summary) admitted(targets []*gate.TargetReport) {
 	}
 }
 
-func (s summary) target(t *gate.TargetReport) {
+func (s summary) target(t *report.Target) {
 	s.headline(t.Decision, fmt.Sprintf("%s (%s)", t.Name, windowCost(t.Window)))
 	s.field("declared", declared(t))
 	s.field("claimed", claimed(t))
@@ -126,7 +126,7 @@ func (s summary) target(t *gate.TargetReport) {
 	}
 }
 
-func (s summary) checks(t *gate.TargetReport) {
+func (s summary) checks(t *report.Target) {
 	rows := checkRows(t)
 	if len(rows) > 0 {
 		s.blank()
@@ -140,7 +140,7 @@ func (s summary) checks(t *gate.TargetReport) {
 	}
 }
 
-func (s summary) measurements(t *gate.TargetReport) {
+func (s summary) measurements(t *report.Target) {
 	routes := notableRoutes(t)
 	if len(routes)+len(t.Enrolment)+len(t.Candidates) > 0 || t.Scorecard != nil {
 		s.blank()

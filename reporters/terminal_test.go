@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 func TestTerminalHeadlines(t *testing.T) {
 	for command, want := range map[string]string{
 		"check": "ADMITTED", "approve": "APPROVED", "collect": "COLLECTED", "identify": "MEASURED", "template": "RECORDED",
 	} {
-		out := render(t, "terminal", sampleReport(command, gate.Admitted, admittedTarget("chat")))
+		out := render(t, "terminal", sampleReport(command, report.Admitted, admittedTarget("chat")))
 		assert.True(t, strings.HasPrefix(out, want+" chat (52 requests, 1,034 tokens, 2.0 s)\n"), out)
 	}
 }
@@ -36,7 +36,7 @@ func TestTerminalCondensesALargeFleet(t *testing.T) {
 }
 
 func TestTerminalEndsWithTheRunsDecisionWhenAGapOverridesTheTarget(t *testing.T) {
-	r := sampleReport("check", gate.NotScored, admittedTarget("chat"))
+	r := sampleReport("check", report.NotScored, admittedTarget("chat"))
 	r.Gaps = []string{"shard 2 of 2 is missing"}
 	assert.Regexp(t, `\nNOT SCORED .*\n$`, render(t, "terminal", r))
 }

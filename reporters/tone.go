@@ -2,7 +2,7 @@ package reporters
 
 import (
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // tone is how a word is coloured. Its values are also the page's CSS classes.
@@ -18,11 +18,11 @@ const (
 // toneOf takes a decision, a status or an action.
 func toneOf[Word ~string](word Word) tone {
 	switch string(word) {
-	case string(gate.Admitted), string(gate.Passed):
+	case string(report.Admitted), string(report.Passed):
 		return good
-	case string(gate.Rejected), string(gate.Failed), string(checks.Reject):
+	case string(report.Rejected), string(report.Failed), string(checks.Reject):
 		return bad
-	case string(gate.Skipped):
+	case string(report.Skipped):
 		return muted
 	default:
 		return doubtful

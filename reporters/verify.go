@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // stamp is what every format must carry for each target, as the format spells it.
@@ -19,8 +19,8 @@ func (s stamp) String() string {
 // verifier makes a [Format.Verify] from a function that reads the stamps back,
 // in the report's order. spell is the part of the format's escaping that reading
 // does not undo.
-func verifier(read func([]byte) ([]stamp, error), spell func(string) string) func([]byte, *gate.Report) error {
-	return func(written []byte, r *gate.Report) error {
+func verifier(read func([]byte) ([]stamp, error), spell func(string) string) func([]byte, *report.Report) error {
+	return func(written []byte, r *report.Report) error {
 		found, err := read(written)
 		if err != nil {
 			return fmt.Errorf("the report cannot be read back: %w", err)
@@ -42,7 +42,7 @@ func verifier(read func([]byte) ([]stamp, error), spell func(string) string) fun
 func decisionOf(word string) string {
 	for _, admitted := range admittedWords() {
 		if word == admitted {
-			return string(gate.Admitted)
+			return string(report.Admitted)
 		}
 	}
 	return strings.ReplaceAll(word, " ", "-")

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // watchFile is the status file that driftmon's badge readers take.
@@ -65,13 +65,13 @@ func gravity(verdict checks.Verdict) int {
 }
 
 // templateVerdict is insufficient unless the template check ran and either settled or saw a change.
-func templateVerdict(t *gate.TargetReport) (checks.Verdict, string) {
+func templateVerdict(t *report.Target) (checks.Verdict, string) {
 	for _, c := range t.Checks {
 		if c.Name != "template" {
 			continue
 		}
-		open := c.Status == gate.Unscored && gravity(c.Verdict) < gravity(checks.Insufficient)
-		if open || c.Status == gate.Skipped || gravity(c.Verdict) < 0 {
+		open := c.Status == report.Unscored && gravity(c.Verdict) < gravity(checks.Insufficient)
+		if open || c.Status == report.Skipped || gravity(c.Verdict) < 0 {
 			return checks.Insufficient, c.Summary
 		}
 		return c.Verdict, c.Summary
@@ -79,16 +79,16 @@ func templateVerdict(t *gate.TargetReport) (checks.Verdict, string) {
 	return checks.Insufficient, "the template check did not run"
 }
 
-func writeWatch(w io.Writer, r *gate.Report) error { return encodeJSON(w, watchStatus(r)) }
+func writeWatch(w io.Writer, r *report.Report) error { return encodeJSON(w, watchStatus(r)) }
 
-func watchStatus(r *gate.Report) watchFile {
+func watchStatus(r *report.Report) watchFile {
 	file := watchFile{
 		Version: 1, Kind: "behavior-watch", Verdict: checks.Insufficient, UpdatedAt: r.EndedAt.UnixMilli(),
 		Message: "no target was checked", Signals: []watchSignal{},
 	}
 	var caveats []string
 	if len(r.Targets) > 0 {
-		t := slices.MaxFunc(byGravity(r), func(a, b *gate.TargetReport) int {
+		t := slices.MaxFunc(byGravity(r), func(a, b *report.Target) int {
 			first, _ := templateVerdict(a)
 			second, _ := templateVerdict(b)
 			return cmp.Compare(gravity(first), gravity(second))
@@ -113,7 +113,7 @@ func watchStatus(r *gate.Report) watchFile {
 	return file
 }
 
-func (file *watchFile) describe(r *gate.Report, t *gate.TargetReport) {
+func (file *watchFile) describe(r *report.Report, t *report.Target) {
 	verdict, summary := templateVerdict(t)
 	file.Verdict, file.Window = verdict, Plain(t.Window.ID)
 	file.Message = Plain(join(": ", t.Name+" "+outcome(r, t.Decision), summary))
@@ -126,7 +126,7 @@ func (file *watchFile) describe(r *gate.Report, t *gate.TargetReport) {
 	}
 }
 
-func verifyWatch(written []byte, r *gate.Report) error {
+func verifyWatch(written []byte, r *report.Report) error {
 	var file watchFile
 	if err := json.Unmarshal(written, &file); err != nil {
 		return fmt.Errorf("the report cannot be read back: %w", err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
@@ -17,8 +17,8 @@ import (
 const listedTargets = 20
 
 // outcome words a decision for the command that made it.
-func outcome(r *gate.Report, decision gate.Decision) string {
-	if decision == gate.Admitted {
+func outcome(r *report.Report, decision report.Decision) string {
+	if decision == report.Admitted {
 		return cmp.Or(admittedWords()[r.Command], string(decision))
 	}
 	return strings.ReplaceAll(string(decision), "-", " ")
@@ -30,8 +30,8 @@ func admittedWords() map[string]string {
 }
 
 // total counts the targets by decision, and gives the cost of the run.
-func total(r *gate.Report) string {
-	totals := map[gate.Decision]int{}
+func total(r *report.Report) string {
+	totals := map[report.Decision]int{}
 	for _, t := range r.Targets {
 		totals[t.Decision]++
 	}
@@ -44,19 +44,19 @@ func total(r *gate.Report) string {
 	return fmt.Sprintf("%s (%s)", join(": ", count(len(r.Targets), "target"), strings.Join(parts, ", ")), runCost(r))
 }
 
-var gravestFirst = [...]gate.Decision{gate.Rejected, gate.NotScored, gate.Admitted}
+var gravestFirst = [...]report.Decision{report.Rejected, report.NotScored, report.Admitted}
 
 // byGravity orders the targets so that limited space goes to those that need attention.
-func byGravity(r *gate.Report) []*gate.TargetReport {
+func byGravity(r *report.Report) []*report.Target {
 	targets := allTargets(r)
-	slices.SortStableFunc(targets, func(a, b *gate.TargetReport) int {
+	slices.SortStableFunc(targets, func(a, b *report.Target) int {
 		return slices.Index(gravestFirst[:], a.Decision) - slices.Index(gravestFirst[:], b.Decision)
 	})
 	return targets
 }
 
-func allTargets(r *gate.Report) []*gate.TargetReport {
-	targets := make([]*gate.TargetReport, len(r.Targets))
+func allTargets(r *report.Report) []*report.Target {
+	targets := make([]*report.Target, len(r.Targets))
 	for i := range r.Targets {
 		targets[i] = &r.Targets[i]
 	}
@@ -64,15 +64,15 @@ func allTargets(r *gate.Report) []*gate.TargetReport {
 }
 
 // sourceNote is empty for live evidence.
-func sourceNote(r *gate.Report) string {
+func sourceNote(r *report.Report) string {
 	switch r.Source {
-	case gate.Simulated:
+	case report.Simulated:
 		return "The evidence is simulated: no real endpoint was measured."
-	case gate.Replayed:
+	case report.Replayed:
 		if len(r.Targets) == 0 {
 			return "The evidence is replayed from saved observations."
 		}
-		oldest := slices.MinFunc(r.Targets, func(a, b gate.TargetReport) int { return a.Window.StartedAt.Compare(b.Window.StartedAt) })
+		oldest := slices.MinFunc(r.Targets, func(a, b report.Target) int { return a.Window.StartedAt.Compare(b.Window.StartedAt) })
 		return "The evidence is replayed from saved observations, which date from " + oldest.Window.StartedAt.UTC().Format("2006-01-02 15:04 UTC.")
 	default:
 		return ""
@@ -80,23 +80,23 @@ func sourceNote(r *gate.Report) string {
 }
 
 // origin says what a report can be recomputed from.
-func origin(r *gate.Report) string {
+func origin(r *report.Report) string {
 	return join(", ", join(" ", "driftgate", r.Driftgate, r.Command), string(r.Source)+" evidence",
 		r.EndedAt.UTC().Format(time.RFC3339), affix("probe set ", r.ProbeSet, ""), affix("lock ", r.LockDigest, ""))
 }
 
 // needsDetail is false for the clean passes of a large fleet, which only get a row.
-func needsDetail(r *gate.Report, t *gate.TargetReport) bool {
-	return len(r.Targets) <= listedTargets || t.Decision != gate.Admitted || reason(t) != ""
+func needsDetail(r *report.Report, t *report.Target) bool {
+	return len(r.Targets) <= listedTargets || t.Decision != report.Admitted || reason(t) != ""
 }
 
-func windowCost(w gate.WindowInfo) string {
+func windowCost(w report.WindowInfo) string {
 	return fmt.Sprintf("%s, %s, %.1f s",
 		count(w.Requests, "request"), count(w.Tokens, "token"), w.EndedAt.Sub(w.StartedAt).Seconds())
 }
 
-func runCost(r *gate.Report) string {
-	sum := gate.WindowInfo{StartedAt: r.StartedAt, EndedAt: r.EndedAt}
+func runCost(r *report.Report) string {
+	sum := report.WindowInfo{StartedAt: r.StartedAt, EndedAt: r.EndedAt}
 	for _, t := range r.Targets {
 		sum.Requests += t.Window.Requests
 		sum.Tokens += t.Window.Tokens
@@ -104,30 +104,30 @@ func runCost(r *gate.Report) string {
 	return windowCost(sum)
 }
 
-func endpoint(d gate.Declared) string {
+func endpoint(d report.Declared) string {
 	return join(" at ", affix("", string(d.API), " API"), d.Host)
 }
 
-func declared(t *gate.TargetReport) string {
+func declared(t *report.Target) string {
 	return t.Identity.Declared.Model + affix(" (", endpoint(t.Identity.Declared), ")")
 }
 
-func claimed(t *gate.TargetReport) string {
+func claimed(t *report.Target) string {
 	c := t.Identity.Claimed
 	return cmp.Or(join(", ", strings.Join(c.Labels, ", "), affix("fingerprint ", strings.Join(c.Fingerprints, ", "), "")), "nothing")
 }
 
-func measured(t *gate.TargetReport) string {
+func measured(t *report.Target) string {
 	m := t.Identity.Measured
 	return cmp.Or(join(", ", affix("", m.Vocabulary, " vocabulary"), affix("behaviour ", m.Behaviour, "")), "nothing")
 }
 
 // identity sets the three identities side by side in one sentence.
-func identity(r *gate.Report, t *gate.TargetReport) string {
+func identity(r *report.Report, t *report.Target) string {
 	return join(" ", fmt.Sprintf("Declared %s; claimed %s; measured %s.", declared(t), claimed(t), measured(t)), sourceNote(r))
 }
 
-func baseline(b *gate.BaselineInfo) string {
+func baseline(b *report.BaselineInfo) string {
 	text := fmt.Sprintf("%s, recorded %s over %s", b.Checkpoint, b.ApprovedAt.UTC().Format(time.DateOnly), count(b.Windows, "window"))
 	if b.Provisional {
 		text += ", provisional"
@@ -137,18 +137,18 @@ func baseline(b *gate.BaselineInfo) string {
 
 func outage(f *probes.Failure) string { return fmt.Sprintf("%s (%s)", f.Message, f.Cause) }
 
-func doubt(d gate.Doubt) string {
-	return join(": ", string(d), map[gate.Doubt]string{
-		gate.Suspicious: "what was measured is no pass, and too little to reject",
-		gate.Blocked:    "the cause will not pass by itself",
-		gate.Outage:     "the endpoint was unreachable, overloaded or throttled, and nothing measured was suspicious",
+func doubt(d report.Doubt) string {
+	return join(": ", string(d), map[report.Doubt]string{
+		report.Suspicious: "what was measured is no pass, and too little to reject",
+		report.Blocked:    "the cause will not pass by itself",
+		report.Outage:     "the endpoint was unreachable, overloaded or throttled, and nothing measured was suspicious",
 	}[d])
 }
 
-func caveatsOf(t *gate.TargetReport) []string { return t.Caveats }
+func caveatsOf(t *report.Target) []string { return t.Caveats }
 
 // sharedNotes gives each note of a fleet once, with the targets that have it.
-func sharedNotes(targets []*gate.TargetReport, notesOf func(*gate.TargetReport) []string) []string {
+func sharedNotes(targets []*report.Target, notesOf func(*report.Target) []string) []string {
 	const named = 3
 	var notes []string
 	holders := map[string][]string{}
@@ -173,6 +173,6 @@ func sharedNotes(targets []*gate.TargetReport, notesOf func(*gate.TargetReport) 
 }
 
 // caveatsWithoutDetail holds the caveats of the targets that only get a row.
-func caveatsWithoutDetail(r *gate.Report) []string {
-	return sharedNotes(slices.DeleteFunc(allTargets(r), func(t *gate.TargetReport) bool { return needsDetail(r, t) }), caveatsOf)
+func caveatsWithoutDetail(r *report.Report) []string {
+	return sharedNotes(slices.DeleteFunc(allTargets(r), func(t *report.Target) bool { return needsDetail(r, t) }), caveatsOf)
 }

@@ -9,31 +9,31 @@ import (
 	"strings"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // shown drops the findings that policy ignores: those appear in JSON only.
-func shown(findings []gate.Finding) []gate.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f gate.Finding) bool { return f.Action == checks.Ignore })
+func shown(findings []report.Finding) []report.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Action == checks.Ignore })
 }
 
-func shownFindings(results []gate.CheckReport) []gate.Finding {
-	var all []gate.Finding
+func shownFindings(results []report.Check) []report.Finding {
+	var all []report.Finding
 	for _, c := range results {
 		all = append(all, shown(c.Findings)...)
 	}
 	return all
 }
 
-func evidence(f gate.Finding) string { return f.Message + affix(" (waived: ", f.Waiver, ")") }
+func evidence(f report.Finding) string { return f.Message + affix(" (waived: ", f.Waiver, ")") }
 
-func describe(f gate.Finding) string { return f.Rule + ": " + evidence(f) }
+func describe(f report.Finding) string { return f.Rule + ": " + evidence(f) }
 
 // reason gives the gravest thing to say about a target, or nothing after a clean pass.
-func reason(t *gate.TargetReport) string {
+func reason(t *report.Target) string {
 	findings := shownFindings(t.Checks)
 	first := func(action checks.Action) string {
-		if i := slices.IndexFunc(findings, func(f gate.Finding) bool { return f.Action == action }); i >= 0 {
+		if i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.Action == action }); i >= 0 {
 			return describe(findings[i])
 		}
 		return ""
@@ -47,13 +47,13 @@ func reason(t *gate.TargetReport) string {
 
 // checkRows lists a target's checks for people. Those that an outage left with
 // nothing of their own to say share one row, so that its cause is given once.
-func checkRows(t *gate.TargetReport) []gate.CheckReport {
-	var rows []gate.CheckReport
+func checkRows(t *report.Target) []report.Check {
+	var rows []report.Check
 	var silenced []string
 	for _, c := range t.Checks {
 		c.Findings = shown(c.Findings)
-		if t.Window.Outage != nil && c.Status == gate.Unscored {
-			c.Findings = slices.DeleteFunc(c.Findings, func(f gate.Finding) bool {
+		if t.Window.Outage != nil && c.Status == report.Unscored {
+			c.Findings = slices.DeleteFunc(c.Findings, func(f report.Finding) bool {
 				return f.Rule == incompleteRule || strings.Contains(f.Message, t.Window.Outage.Message)
 			})
 			if len(c.Findings) == 0 {
@@ -64,8 +64,8 @@ func checkRows(t *gate.TargetReport) []gate.CheckReport {
 		rows = append(rows, c)
 	}
 	if len(silenced) > 0 {
-		rows = append(rows, gate.CheckReport{
-			Name: count(len(silenced), "check"), Status: gate.Unscored, Summary: strings.Join(silenced, ", "),
+		rows = append(rows, report.Check{
+			Name: count(len(silenced), "check"), Status: report.Unscored, Summary: strings.Join(silenced, ", "),
 		})
 	}
 	return rows
@@ -74,34 +74,34 @@ func checkRows(t *gate.TargetReport) []gate.CheckReport {
 // incompleteRule is the finding of a check that ran out of evidence.
 const incompleteRule = "incomplete"
 
-func shownHops(r *gate.Report) []gate.HopChange {
-	return slices.DeleteFunc(slices.Clone(r.Trace), func(h gate.HopChange) bool { return h.Action == checks.Ignore })
+func shownHops(r *report.Report) []report.HopChange {
+	return slices.DeleteFunc(slices.Clone(r.Trace), func(h report.HopChange) bool { return h.Action == checks.Ignore })
 }
 
 // hopFinding restates a change in a trace as a finding against its hop.
-func hopFinding(h gate.HopChange) gate.Finding {
+func hopFinding(h report.HopChange) report.Finding {
 	values := join("; ", affix("before: ", h.Before, ""), affix("after: ", h.After, ""))
-	return gate.Finding{Action: h.Action, Finding: checks.Finding{
+	return report.Finding{Action: h.Action, Finding: checks.Finding{
 		Rule: h.Rule, Subject: h.Subject, Message: firstHop(h) + ": " + h.Message + affix(" (", values, ")"),
 	}}
 }
 
 // checksAndTrace adds to a target's checks one for each change that a trace first saw at it.
-func checksAndTrace(r *gate.Report, t *gate.TargetReport) []gate.CheckReport {
+func checksAndTrace(r *report.Report, t *report.Target) []report.Check {
 	all := slices.Clip(t.Checks)
 	for _, h := range shownHops(r) {
 		if h.Hop == t.Name {
-			status := map[checks.Action]gate.Status{checks.Reject: gate.Failed, checks.NotScored: gate.Unscored, checks.Warn: gate.Warned}[h.Action]
-			all = append(all, gate.CheckReport{
+			status := map[checks.Action]report.Status{checks.Reject: report.Failed, checks.NotScored: report.Unscored, checks.Warn: report.Warned}[h.Action]
+			all = append(all, report.Check{
 				// Numbered, because GitLab keeps only the first test case of a name.
 				Name: fmt.Sprint("trace ", len(all)-len(t.Checks)+1), Status: status,
-				Summary: firstHop(h), Findings: []gate.Finding{hopFinding(h)},
+				Summary: firstHop(h), Findings: []report.Finding{hopFinding(h)},
 			})
 		}
 	}
 	return all
 }
 
-func firstHop(h gate.HopChange) string {
+func firstHop(h report.HopChange) string {
 	return "first at " + h.Hop + affix(", after ", h.Upstream, "")
 }

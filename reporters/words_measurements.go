@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 // ranking is the best few candidates of one kind.
@@ -19,7 +19,7 @@ type ranking struct {
 	Best   []checks.Candidate
 }
 
-func rankings(t *gate.TargetReport) []ranking {
+func rankings(t *report.Target) []ranking {
 	const listed = 3
 	var all []ranking
 	for _, kind := range []checks.CandidateKind{checks.TemplateCandidate, checks.VocabularyCandidate} {
@@ -74,7 +74,7 @@ func registration(route checks.RouteTally) string {
 	}
 }
 
-func describeRoute(t *gate.TargetReport, route checks.RouteTally) string {
+func describeRoute(t *report.Target, route checks.RouteTally) string {
 	var tells, novelty string
 	if t.Behaviour != nil {
 		tells = number(route.Tells) + " outside the honest range"
@@ -86,7 +86,7 @@ func describeRoute(t *gate.TargetReport, route checks.RouteTally) string {
 }
 
 // notableRoutes is empty for one known route, which a summary need not mention.
-func notableRoutes(t *gate.TargetReport) []checks.RouteTally {
+func notableRoutes(t *report.Target) []checks.RouteTally {
 	if len(t.Routes) == 1 && !t.Routes[0].New && t.Routes[0].Registered == nil {
 		return nil
 	}

@@ -13,7 +13,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/report"
 	"driftgate/reporters"
 )
 
@@ -61,14 +62,14 @@ func helpCommand() *cli.Command {
 
 // outcome ends a command with a decision's exit code. Every other error is a usage error.
 type outcome struct {
-	decision gate.Decision
+	decision report.Decision
 	// cause is printed, unless the report has said it all.
 	cause error
 }
 
 func (o outcome) Error() string { return string(o.decision) }
 
-func notScored(cause error) error { return outcome{gate.NotScored, cause} }
+func notScored(cause error) error { return outcome{report.NotScored, cause} }
 
 // run is the whole command, and the one place where results become exit codes.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
@@ -81,7 +82,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		// Left alone, a panic would exit 2 and pass for a usage error.
 		if crash := recover(); crash != nil {
 			complain(fmt.Errorf("crash: %v\nthis is a bug in driftgate; please report it with this text:\n%s", crash, debug.Stack()))
-			code = gate.NotScored.ExitCode()
+			code = report.NotScored.ExitCode()
 		}
 	}()
 	unsetEmptyVariables()
@@ -164,7 +165,7 @@ func refuseArguments(c *cli.Context) error {
 
 func badFlag(c *cli.Context, err error, _ bool) error {
 	if strings.HasSuffix(err.Error(), "not defined: -api-key") {
-		return fmt.Errorf("there is no --api-key flag, as command lines end up in logs\nexport %s, or name another variable with --api-key-env", gate.DefaultKeyVariable)
+		return fmt.Errorf("there is no --api-key flag, as command lines end up in logs\nexport %s, or name another variable with --api-key-env", config.DefaultKeyVariable)
 	}
 	return fmt.Errorf("%w\nrun `%s --help` for the flags", err, c.Command.HelpName)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 )
 
 func enrolmentFlags() []cli.Flag {
@@ -42,33 +44,33 @@ func approve(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := gate.CheckPinnable(j.lock.Path); err != nil {
+	if err := lock.CheckPinnable(j.lock.Path); err != nil {
 		return fmt.Errorf("the lock cannot be written: %w", err)
 	}
-	report, entries, err := enrol(c, j, "")
+	r, entries, err := enrol(c, j, "")
 	if err != nil {
 		return err
 	}
 	if len(entries) == 0 {
-		return publish(c, report)
+		return publish(c, r)
 	}
-	lock, err := gate.Pin(j.lock.Path, entries)
-	conflict, _ := errors.AsType[*gate.ConflictError](err)
+	locked, err := gate.Pin(j.lock.Path, entries)
+	conflict, _ := errors.AsType[*lock.ConflictError](err)
 	if err != nil && conflict == nil {
 		return notScored(fmt.Errorf("nothing was approved, and the lock is as it was: %w", err))
 	}
-	report.LockDigest = lock.Digest
-	for i := range report.Targets {
-		target := &report.Targets[i]
-		target.Location = j.config.Locate(lock, target.Name)
+	r.LockDigest = locked.Digest
+	for i := range r.Targets {
+		target := &r.Targets[i]
+		target.Location = j.config.Locate(locked, target.Name)
 		if conflict != nil && slices.Contains(conflict.Targets, target.Name) {
-			target.Decision, target.Baseline, target.Next = gate.NotScored, nil, "Run again, to start from the entry that is there now."
+			target.Decision, target.Baseline, target.Next = report.NotScored, nil, "Run again, to start from the entry that is there now."
 			target.Caveats = []string{"Nothing was pinned: the target's entry in the lock changed while this approval ran, and is kept."}
 		} else if entries[target.Name] != nil {
-			target.Next = fmt.Sprintf("Commit %s, and run `driftgate check` in CI.", lock.Path)
+			target.Next = fmt.Sprintf("Commit %s, and run `driftgate check` in CI.", locked.Path)
 		}
 	}
-	return publish(c, report.Decide())
+	return publish(c, r.Decide())
 }
 
 // selectLockedTargets leaves out the targets that a template stands in for.
@@ -84,7 +86,7 @@ func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) 
 	return names, nil
 }
 
-func enrol(c *cli.Context, j *job, seed string) (*gate.Report, map[string]*gate.Entry, error) {
+func enrol(c *cli.Context, j *job, seed string) (*report.Report, map[string]*gate.Entry, error) {
 	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Seed: seed, Replace: strings.TrimSpace(c.String("replace"))}
 	if approval.Every < 0 || approval.Every > 0 && approval.Rounds < 2 {
 		return nil, nil, errors.New("--every is the wait between rounds: give a positive duration, with --rounds 2 or more")

@@ -9,6 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/reporters"
 )
 
@@ -67,7 +69,7 @@ func collectCommand() *cli.Command {
 }
 
 // collectWindows runs a check. logErr says if the observations could not be saved; err is a usage error.
-func collectWindows(c *cli.Context) (report *gate.Report, logErr, err error) {
+func collectWindows(c *cli.Context) (r *report.Report, logErr, err error) {
 	j, err := newJob(c, selectTargets, !c.Bool("no-baseline"))
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +84,7 @@ func collectWindows(c *cli.Context) (report *gate.Report, logErr, err error) {
 		if err := checkReplaces("observations", path, gate.LogFile); err != nil {
 			return nil, nil, err
 		}
-		log, err := gate.OpenLog(path)
+		log, err := record.Open(path)
 		if err != nil {
 			return nil, nil, fmt.Errorf("--observations: %w", err)
 		}

@@ -8,6 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 	"driftgate/reporters"
@@ -23,7 +26,7 @@ func demoCommand() *cli.Command {
 }
 
 func demo(c *cli.Context) error {
-	if err := checkOutputs(c, []string{gate.DefaultLock, gate.DefaultConfig}); err != nil {
+	if err := checkOutputs(c, []string{lock.DefaultName, config.DefaultName}); err != nil {
 		return err
 	}
 	honest := sim.Config{Noise: 0.01, Latency: 20 * time.Millisecond, Backend: sim.Backend{Fingerprints: []string{"fp_3b1c09"}}}
@@ -33,20 +36,20 @@ func demo(c *cli.Context) error {
 		return notScored(err)
 	}
 	defer stop()
-	g := &gate.Gate{Version: c.App.Version, Source: gate.Simulated}
+	g := &gate.Gate{Version: c.App.Version, Source: report.Simulated}
 	targets := []gate.Target{{Name: "gpt-4o-mini", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}}
-	show := func(heading string, report *gate.Report) error {
+	show := func(heading string, r *report.Report) error {
 		fmt.Fprintf(c.App.Writer, "== %s\n", heading)
-		_ = reporters.Terminal(c.App.Writer, report, isTerminal(c.App.Writer))
+		_ = reporters.Terminal(c.App.Writer, r, isTerminal(c.App.Writer))
 		fmt.Fprintln(c.App.Writer)
-		if report.Decision != gate.Admitted {
-			return notScored(fmt.Errorf("the demo's honest endpoint was %s", report.Decision))
+		if r.Decision != report.Admitted {
+			return notScored(fmt.Errorf("the demo's honest endpoint was %s", r.Decision))
 		}
 		return nil
 	}
 
-	report, entries := g.Approve(c.Context, targets, gate.Approval{})
-	if err := show("1. driftgate approve: measure a simulated endpoint", report); err != nil {
+	r, entries := g.Approve(c.Context, targets, gate.Approval{})
+	if err := show("1. driftgate approve: measure a simulated endpoint", r); err != nil {
 		return err
 	}
 	targets[0].Approved = entries[targets[0].Name]
@@ -59,7 +62,7 @@ func demo(c *cli.Context) error {
 	provider.Set(swapped)
 	fmt.Fprintln(c.App.Writer, "== 3. driftgate check: the provider now serves a quantized copy, under the same name and fingerprint")
 	result := publish(c, g.Check(c.Context, targets))
-	if !errors.Is(result, outcome{decision: gate.Rejected}) {
+	if !errors.Is(result, outcome{decision: report.Rejected}) {
 		return notScored(fmt.Errorf("the demo's swap ended as %w", result))
 	}
 	fmt.Fprintln(c.App.Writer, "\nThe swap was caught. In CI that check would exit 1.")

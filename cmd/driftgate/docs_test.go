@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/build"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/config"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 )
@@ -64,26 +65,26 @@ func enumOf[T any](values ...T) *jsonschema.Schema {
 }
 
 func TestTheConfigSchemaFollowsTheTypes(t *testing.T) {
-	schema, err := jsonschema.For[gate.Config](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+	schema, err := jsonschema.For[config.File](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[time.Duration](): {Type: "string", Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`},
 		reflect.TypeFor[probes.API]():    enumOf(probes.APIs()...),
-		reflect.TypeFor[gate.Suite]():    enumOf(gate.DefaultSuite, gate.FullSuite),
-		reflect.TypeFor[checks.Action](): enumOf(gate.Actions()...),
+		reflect.TypeFor[config.Suite]():  enumOf(config.DefaultSuite, config.FullSuite),
+		reflect.TypeFor[checks.Action](): enumOf(config.Actions()...),
 	}})
 	require.NoError(t, err)
-	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", gate.DefaultConfig
-	schema.Properties["policy"].PropertyNames = enumOf(gate.PolicyKeys()...)
-	schema.Properties["waivers"].Items.Properties["rule"].Enum = enumOf(gate.PolicyKeys()...).Enum
+	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", config.DefaultName
+	schema.Properties["policy"].PropertyNames = enumOf(config.PolicyKeys()...)
+	schema.Properties["waivers"].Items.Properties["rule"].Enum = enumOf(config.PolicyKeys()...).Enum
 	written, err := json.MarshalIndent(schema, "", "  ")
 	require.NoError(t, err)
 	assertGenerated(t, "docs/schemas/config.schema.json", string(written)+"\n")
 
 	resolved, err := schema.Resolve(nil)
 	require.NoError(t, err)
-	validate := func(config string) error {
+	validate := func(cfg string) error {
 		var document map[string]any
 		// YAML would read the date as a timestamp, which JSON has no type for.
-		require.NoError(t, yaml.Unmarshal([]byte(strings.ReplaceAll(config, "2030-01-31", `"2030-01-31"`)), &document))
+		require.NoError(t, yaml.Unmarshal([]byte(strings.ReplaceAll(cfg, "2030-01-31", `"2030-01-31"`)), &document))
 		return resolved.Validate(document)
 	}
 	page := read(t, root+"docs/config.md")
@@ -152,10 +153,10 @@ func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
 			t.Setenv("OPENAI_API_KEY", testKey)
 			t.Setenv("RESELLER_API_KEY", testKey)
 			if configs := blocks(page, "yaml"); len(configs) > 0 && strings.Contains(configs[0], "targets:") {
-				write(t, gate.DefaultConfig, local.Replace(strings.Replace(configs[0], "https://reseller.example", house, 1)))
+				write(t, config.DefaultName, local.Replace(strings.Replace(configs[0], "https://reseller.example", house, 1)))
 			} else if !strings.Contains(page, "driftgate approve --base-url") {
 				// The page assumes a project that has been set up.
-				write(t, gate.DefaultConfig, "targets: {chat: {model: gpt-4o-mini, base-url: "+maker+"}}")
+				write(t, config.DefaultName, "targets: {chat: {model: gpt-4o-mini, base-url: "+maker+"}}")
 				expect(t, 0, "", "approve")
 			}
 			for _, args := range shownCommands(page) {
@@ -201,15 +202,35 @@ func TestTheDocsLinkToWhatExists(t *testing.T) {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	layers := []string{"probes", "checks", "gate", "reporters"}
-	for level, layer := range layers {
-		found, err := build.ImportDir(root+layer, 0)
-		require.NoError(t, err)
-		for _, path := range found.Imports {
-			if own, isOwn := strings.CutPrefix(path, "driftgate/"); isOwn {
-				assert.Contains(t, layers[:level+1], strings.Split(own, "/")[0], layer)
-				assert.NotEqual(t, "probes/sim", own, "%s must not know the simulator", layer)
+	// A package imports only what is listed before it, or lies below the same entry.
+	order := []string{
+		"probes", "checks", "gate/internal/opening", "gate/report", "gate/internal/location",
+		"gate/lock", "gate/config", "gate/record", "gate/history", "gate", "reporters",
+	}
+	level := func(path string) int {
+		return slices.IndexFunc(order, func(entry string) bool { return strings.HasPrefix(path+"/", entry+"/") })
+	}
+	visited := map[int]bool{}
+	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || path == "." {
+			return err
+		}
+		if level(path) < 0 {
+			return fs.SkipDir
+		}
+		// A folder of data has no imports, and the helpers of tests may import anything.
+		found, _ := build.ImportDir(root+path, 0)
+		if slices.Contains(found.Imports, "testing") {
+			return nil
+		}
+		for _, imported := range found.Imports {
+			if own, isOwn := strings.CutPrefix(imported, "driftgate/"); isOwn {
+				assert.True(t, level(own) >= 0 && level(own) <= level(path), "%s must not import %s", path, own)
+				assert.False(t, strings.HasPrefix(own, "probes/sim") && !strings.HasPrefix(path, "probes/sim"), "%s must not know the simulator", path)
 			}
 		}
-	}
+		visited[level(path)] = true
+		return nil
+	}))
+	assert.Len(t, visited, len(order))
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
@@ -65,8 +67,8 @@ func list(c *cli.Context, flag string) []string {
 // configFlags choose the files and the targets in them.
 func configFlags() []cli.Flag {
 	return []cli.Flag{
-		textFlag(runGroup, "config", "read targets and policy from `FILE` (default: "+gate.DefaultConfig+", if it exists)"),
-		textFlag(runGroup, "lock", "keep approvals in `FILE` (default: "+gate.DefaultLock+")"),
+		textFlag(runGroup, "config", "read targets and policy from `FILE` (default: "+config.DefaultName+", if it exists)"),
+		textFlag(runGroup, "lock", "keep approvals in `FILE` (default: "+lock.DefaultName+")"),
 		listFlag(runGroup, "target", "only the target called `NAME`"),
 	}
 }
@@ -76,7 +78,7 @@ func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		listFlag(endpointGroup, "base-url", "the endpoint's `URL`, in place of the config's targets"),
 		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", probes.APIs(), probes.OpenAI)),
-		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+gate.DefaultKeyVariable+")"),
+		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+config.DefaultKeyVariable+")"),
 		listFlag(endpointGroup, "allow-host", "send secrets only to `HOST`; VARIABLE=HOST ties one secret to it"),
 		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),
 		&cli.DurationFlag{
@@ -100,10 +102,10 @@ func probeFlags() []cli.Flag {
 			Category: runGroup, Name: "min-score", Usage: "reject a score below `N` out of 100; implies --suite full",
 			EnvVars: variable("min-score"), DefaultText: "none",
 		},
-		countFlag("concurrency", "`N` requests in flight for a target", gate.DefaultConcurrency),
-		countFlag("host-concurrency", "`N` requests in flight to a host", gate.DefaultHostConcurrency),
+		countFlag("concurrency", "`N` requests in flight for a target", config.DefaultConcurrency),
+		countFlag("host-concurrency", "`N` requests in flight to a host", config.DefaultHostConcurrency),
 		countFlag("max-tokens", "spend at most `N` tokens on a target's window",
-			fmt.Sprintf("%d to check, %d to approve", gate.DefaultCheckTokens, gate.DefaultApproveTokens)),
+			fmt.Sprintf("%d to check, %d to approve", config.DefaultCheckTokens, config.DefaultApproveTokens)),
 		listFlag(runGroup, "include-path", "compare only the reply fields that match `PATTERN`"),
 		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),
 		switchFlag(runGroup, "quiet", "show no progress"),
@@ -116,7 +118,7 @@ func allowOutageFlag() cli.Flag {
 
 func maxAgeFlag() cli.Flag {
 	return &cli.DurationFlag{
-		Category: runGroup, Name: "max-age", Usage: "evidence older than `DURATION` is no pass", EnvVars: variable("max-age"), Value: gate.DefaultMaxAge,
+		Category: runGroup, Name: "max-age", Usage: "evidence older than `DURATION` is no pass", EnvVars: variable("max-age"), Value: report.DefaultMaxAge,
 		Action: func(_ *cli.Context, value time.Duration) error { return positive("max-age", value > 0) },
 	}
 }

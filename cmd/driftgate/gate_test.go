@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
 	"driftgate/probes/sim"
 	"driftgate/reporters"
 )
@@ -79,7 +80,7 @@ func TestEveryDecisionWritesEveryReport(t *testing.T) {
 	t.Setenv("DRIFTGATE_LOCK", "")
 	t.Setenv("DRIFTGATE_TIMEOUT", "")
 	expect(t, 0, "APPROVED.*Commit driftgate.lock.json", "approve")
-	lock := read(t, gate.DefaultLock)
+	locked := read(t, lock.DefaultName)
 
 	for code, config := range map[int]sim.Config{
 		0: honest,
@@ -101,14 +102,14 @@ func TestEveryDecisionWritesEveryReport(t *testing.T) {
 		expect(t, code, "gpt-4o-mini", fmt.Sprintf("report %d/json", code))
 	}
 	location := gjson.Get(read(t, "1/sarif"), "runs.0.results.0.locations.0.physicalLocation")
-	assert.Equal(t, gate.DefaultLock, location.Get("artifactLocation.uri").Str)
-	assert.Contains(t, strings.Split(lock, "\n")[location.Get("region.startLine").Int()-1], `"gpt-4o-mini": {`)
+	assert.Equal(t, lock.DefaultName, location.Get("artifactLocation.uri").Str)
+	assert.Contains(t, strings.Split(locked, "\n")[location.Get("region.startLine").Int()-1], `"gpt-4o-mini": {`)
 
 	for code, config := range map[int]sim.Config{1: {InputPadding: 9}, 3: {QuotaExhausted: true}} {
 		provider.Set(config)
 		expect(t, code, "", "approve")
 		expect(t, code, "", "approve --replace wanted")
-		assert.Equal(t, lock, read(t, gate.DefaultLock), "a failed approval leaves the lock whole")
+		assert.Equal(t, locked, read(t, lock.DefaultName), "a failed approval leaves the lock whole")
 	}
 	provider.Set(honest)
 	assert.True(t, gjson.Valid(expect(t, 0, "No baseline", "check --no-baseline --json -").stdout))
@@ -118,7 +119,7 @@ func TestShardsMerge(t *testing.T) {
 	inProject(t)
 	_, honest := simulate(t, sim.Config{})
 	padder, padding := simulate(t, sim.Config{InputPadding: 3})
-	write(t, gate.DefaultConfig, fmt.Sprintf(`targets:
+	write(t, config.DefaultName, fmt.Sprintf(`targets:
   a: {base-url: %s, model: gpt-4o-mini}
   b: {base-url: %[1]s, model: gpt-4o}
   c: {base-url: %s, model: gpt-4o}
@@ -145,7 +146,7 @@ func TestInitAndStatus(t *testing.T) {
 	expect(t, 0, "No targets", "status")
 	expect(t, 0, "Wrote", "init")
 	expect(t, 2, "exists", "init")
-	write(t, gate.DefaultConfig, strings.Replace(read(t, gate.DefaultConfig), "https://api.openai.com/v1", url, 1))
+	write(t, config.DefaultName, strings.Replace(read(t, config.DefaultName), "https://api.openai.com/v1", url, 1))
 	expect(t, 0, "chat gpt-4o-mini openai .* DRIFTGATE_API_KEY set not approved", "status")
 	expect(t, 0, "APPROVED chat", "approve")
 

@@ -6,17 +6,17 @@ import (
 	"io"
 	"os"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/reporters"
 )
 
 // writeGitHub speaks to the Actions runner. No output holds endpoint text, so none needs a delimiter.
-func writeGitHub(log io.Writer, report *gate.Report, tolerated bool) error {
+func writeGitHub(log io.Writer, r *report.Report, tolerated bool) error {
 	return errors.Join(
-		reporters.Annotations(log, report),
-		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return formatNamed("markdown").Write(w, report) }),
+		reporters.Annotations(log, r),
+		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), func(w io.Writer) error { return formatNamed("markdown").Write(w, r) }),
 		appendTo(os.Getenv("GITHUB_OUTPUT"), func(w io.Writer) error {
-			outputs := fmt.Sprintf("sarif-uploadable=%t\n", reporters.SafeToUpload(report))
+			outputs := fmt.Sprintf("sarif-uploadable=%t\n", reporters.SafeToUpload(r))
 			if tolerated {
 				outputs += "outage-allowed=true\n"
 			}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/history"
+	"driftgate/gate/lock"
 	"driftgate/reporters"
 )
 
@@ -50,14 +52,14 @@ func showHistory(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	files, err := gate.HistoryFiles(paths)
+	files, err := history.Files(paths)
 	if err != nil {
 		return err
 	}
-	if err := checkOutputs(c, slices.Concat(files, []string{gate.DefaultConfig, gate.DefaultLock})); err != nil {
+	if err := checkOutputs(c, slices.Concat(files, []string{config.DefaultName, lock.DefaultName})); err != nil {
 		return err
 	}
-	history, err := gate.ReadHistory(c.Context, files, filter)
+	past, err := history.Read(c.Context, files, filter)
 	if err != nil {
 		return err
 	}
@@ -66,27 +68,27 @@ func showHistory(c *cli.Context) error {
 		text = c.App.ErrWriter
 	}
 	// The text is a courtesy: a pipe that `head` closed is no error.
-	_ = reporters.HistoryText(text, history, isTerminal(text) && os.Getenv("NO_COLOR") == "")
-	return errors.Join(writeHistory(c, "json", reporters.HistoryJSON, history), writeHistory(c, "html", reporters.HistoryHTML, history))
+	_ = reporters.HistoryText(text, past, isTerminal(text) && os.Getenv("NO_COLOR") == "")
+	return errors.Join(writeHistory(c, "json", reporters.HistoryJSON, past), writeHistory(c, "html", reporters.HistoryHTML, past))
 }
 
-func writeHistory(c *cli.Context, flag string, write func(io.Writer, *gate.History) error, history *gate.History) error {
+func writeHistory(c *cli.Context, flag string, write func(io.Writer, *history.History) error, past *history.History) error {
 	switch path := c.String(flag); path {
 	case "":
 		return nil
 	case toStdout:
-		return write(c.App.Writer, history)
+		return write(c.App.Writer, past)
 	default:
 		var rendered bytes.Buffer
-		if err := write(&rendered, history); err != nil {
+		if err := write(&rendered, past); err != nil {
 			return err
 		}
 		return os.WriteFile(path, rendered.Bytes(), 0o644)
 	}
 }
 
-func historyFilter(c *cli.Context, now time.Time) (filter gate.HistoryFilter, err error) {
-	filter = gate.HistoryFilter{Targets: list(c, "target"), Rules: list(c, "rule"), ChangesOnly: c.Bool("changes-only")}
+func historyFilter(c *cli.Context, now time.Time) (filter history.Filter, err error) {
+	filter = history.Filter{Targets: list(c, "target"), Rules: list(c, "rule"), ChangesOnly: c.Bool("changes-only")}
 	if filter.Since, err = parseMoment(c.String("since"), now, 0); err != nil {
 		return filter, fmt.Errorf("--since: %w", err)
 	}

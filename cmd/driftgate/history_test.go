@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/gate/history"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 )
 
 func historyRun(t *testing.T, args ...string) (code int, stdout, stderr string) {
@@ -24,17 +26,17 @@ func historyRun(t *testing.T, args ...string) (code int, stdout, stderr string) 
 func historyLog(t *testing.T, text string) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.Mkdir("saved", 0o755))
-	log, err := gate.OpenLog("saved/log.jsonl")
+	log, err := record.Open("saved/log.jsonl")
 	require.NoError(t, err)
 	for hour := range 3 {
-		w := gate.Window{
-			Version: 1, Target: text, Decision: gate.Admitted, Source: gate.Simulated, Baseline: &gate.BaselineInfo{Checkpoint: text},
-			Window:  gate.WindowInfo{ID: text, StartedAt: time.Date(2026, 3, 1, hour, 0, 0, 0, time.UTC)},
+		w := record.Window{
+			Version: 1, Target: text, Decision: report.Admitted, Source: report.Simulated, Baseline: &report.BaselineInfo{Checkpoint: text},
+			Window:  report.WindowInfo{ID: text, StartedAt: time.Date(2026, 3, 1, hour, 0, 0, 0, time.UTC)},
 			Signals: []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Same, Detail: text}},
 		}
 		if hour > 0 {
-			w.Decision, w.Signals[0].Movement = gate.Rejected, checks.Moved
-			w.Findings = []gate.Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Subject: text, Message: text}, Action: checks.Reject}}
+			w.Decision, w.Signals[0].Movement = report.Rejected, checks.Moved
+			w.Findings = []report.Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Subject: text, Message: text}, Action: checks.Reject}}
 		}
 		log.Append(w)
 	}
@@ -62,9 +64,9 @@ func TestHistoryShowsRejectionsAndExitsZero(t *testing.T) {
 
 	code, stdout, _ := historyRun(t, "history", "--json", "-", "--since", "2026-03-01 02:00", "--until", "2026-03-01", "saved")
 	require.Equal(t, 0, code)
-	var history gate.History
-	require.NoError(t, json.Unmarshal([]byte(stdout), &history))
-	assert.Equal(t, gate.Tally{gate.Rejected: 1}, history.Targets[0].Decisions)
+	var past history.History
+	require.NoError(t, json.Unmarshal([]byte(stdout), &past))
+	assert.Equal(t, history.Tally{report.Rejected: 1}, past.Targets[0].Decisions)
 }
 
 func TestHistoryKeepsSavedTextAsText(t *testing.T) {

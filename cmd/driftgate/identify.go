@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 func identifyCommand() *cli.Command {
@@ -21,7 +22,7 @@ func identifyCommand() *cli.Command {
 }
 
 // probeAndPublish runs a command that needs no baseline and stores nothing.
-func probeAndPublish(c *cli.Context, selectNames selector, probe func(*gate.Gate, context.Context, []gate.Target) *gate.Report) error {
+func probeAndPublish(c *cli.Context, selectNames selector, probe func(*gate.Gate, context.Context, []gate.Target) *report.Report) error {
 	j, err := newJob(c, selectNames, false)
 	if err != nil {
 		return err

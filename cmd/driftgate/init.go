@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
 	"driftgate/reporters"
 )
 
@@ -19,7 +19,7 @@ var starterConfig []byte
 func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Usage: "write a commented starter config",
-		Flags: []cli.Flag{textFlag("", "config", "write to `FILE` (default: "+gate.DefaultConfig+")")},
+		Flags: []cli.Flag{textFlag("", "config", "write to `FILE` (default: "+config.DefaultName+")")},
 		Action: func(c *cli.Context) error {
 			path := configPath(c)
 			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

@@ -7,6 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 )
 
 func judgeCommand() *cli.Command {
@@ -44,8 +47,8 @@ func judge(c *cli.Context) error {
 	return publish(c, report)
 }
 
-func judgeNamedWindow(c *cli.Context, j *job) (*gate.Report, error) {
-	windows, warnings, err := gate.LoadWindows(c.String("observations"), list(c, "target"), c.String("window"))
+func judgeNamedWindow(c *cli.Context, j *job) (*report.Report, error) {
+	windows, warnings, err := record.LoadWindows(c.String("observations"), list(c, "target"), c.String("window"))
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +59,8 @@ func judgeNamedWindow(c *cli.Context, j *job) (*gate.Report, error) {
 	return j.gate.Judge(windows, j.config, j.lock)
 }
 
-func judgeLatest(c *cli.Context, j *job) (*gate.Report, error) {
-	logged, warnings, err := gate.LoadLatest(c.String("observations"), list(c, "target"))
+func judgeLatest(c *cli.Context, j *job) (*report.Report, error) {
+	logged, warnings, err := record.LoadLatest(c.String("observations"), list(c, "target"))
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +78,12 @@ func judgeLatest(c *cli.Context, j *job) (*gate.Report, error) {
 	return j.gate.JudgeLatest(logged, currency, j.config, j.lock)
 }
 
-func useTemplateFlag(c *cli.Context, config *gate.Config, target string) {
+func useTemplateFlag(c *cli.Context, cfg *gate.Config, target string) {
 	if template := c.String("template"); template != "" {
-		if config.Targets == nil {
-			config.Targets = map[string]gate.TargetConfig{}
+		if cfg.Targets == nil {
+			cfg.Targets = map[string]config.Target{}
 		}
-		config.Targets[target] = gate.TargetConfig{Template: template}
+		cfg.Targets[target] = config.Target{Template: template}
 	}
 }
 

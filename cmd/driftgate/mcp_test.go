@@ -18,7 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes/sim"
 )
 
@@ -33,9 +35,9 @@ func mcpProject(t *testing.T, handler http.Handler) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	t.Chdir(t.TempDir())
-	t.Setenv(gate.DefaultKeyVariable, mcpKey)
-	config := fmt.Sprintf("targets:\n  one: {base-url: %[1]q, model: gpt-4o-mini}\n  two: {base-url: %[1]q, model: gpt-4o-mini}\n", server.URL+"/v1")
-	require.NoError(t, os.WriteFile(gate.DefaultConfig, []byte(config), 0o644))
+	t.Setenv(config.DefaultKeyVariable, mcpKey)
+	cfg := fmt.Sprintf("targets:\n  one: {base-url: %[1]q, model: gpt-4o-mini}\n  two: {base-url: %[1]q, model: gpt-4o-mini}\n", server.URL+"/v1")
+	require.NoError(t, os.WriteFile(config.DefaultName, []byte(cfg), 0o644))
 }
 
 // mcpConnect runs the command under ctx, with the official client on its streams.
@@ -70,15 +72,15 @@ func mcpCall(t *testing.T, session *mcp.ClientSession, tool, arguments string) (
 	return text, result.IsError
 }
 
-func mcpReport(t *testing.T, session *mcp.ClientSession, tool, arguments string) *gate.Report {
+func mcpReport(t *testing.T, session *mcp.ClientSession, tool, arguments string) *report.Report {
 	text, failed := mcpCall(t, session, tool, arguments)
 	require.False(t, failed, text)
 	require.NoError(t, os.WriteFile("report.json", []byte(text), 0o644))
 	_, asCommand, _ := historyRun(t, "report", "--json", "-", "report.json")
 	assert.Equal(t, asCommand, text, "the result is what --json writes")
-	report, err := gate.LoadReport("report.json")
+	r, err := report.Load("report.json")
 	require.NoError(t, err)
-	return report
+	return r
 }
 
 func TestMCPClientDrivesEveryTool(t *testing.T) {
@@ -101,27 +103,27 @@ func TestMCPClientDrivesEveryTool(t *testing.T) {
 	text, failed := mcpCall(t, session, "check_target", `{"target":"one"}`)
 	assert.True(t, failed)
 	assert.Contains(t, text, "ask a person to run `driftgate approve`")
-	assert.Equal(t, gate.Admitted, mcpReport(t, session, "check_target", `{"target":"one","no_baseline":true}`).Decision)
-	assert.NoFileExists(t, gate.DefaultLock)
+	assert.Equal(t, report.Admitted, mcpReport(t, session, "check_target", `{"target":"one","no_baseline":true}`).Decision)
+	assert.NoFileExists(t, lock.DefaultName)
 
 	code, _, stderr := historyRun(t, "approve")
 	require.Equal(t, 0, code, stderr)
 	text, _ = mcpCall(t, session, "list_targets", `{}`)
 	assert.Contains(t, text, "baseline")
 	all := mcpReport(t, session, "check_targets", `{}`)
-	assert.Equal(t, gate.Admitted, all.Decision)
+	assert.Equal(t, report.Admitted, all.Decision)
 	assert.Len(t, all.Targets, 2)
 
 	swapped := mcpHonest()
 	swapped.Backend.Weights = 7
 	provider.Set(swapped)
-	assert.Equal(t, gate.Rejected, mcpReport(t, session, "check_target", `{"target":"two"}`).Decision)
+	assert.Equal(t, report.Rejected, mcpReport(t, session, "check_target", `{"target":"two"}`).Decision)
 	provider.Set(sim.Config{QuotaExhausted: true})
 	outage := mcpReport(t, session, "check_targets", `{"targets":["one","one"]}`)
-	assert.Equal(t, gate.NotScored, outage.Decision)
+	assert.Equal(t, report.NotScored, outage.Decision)
 	assert.Len(t, outage.Targets, 1)
 
-	require.NoError(t, os.WriteFile(gate.DefaultConfig, []byte("tragets: {}"), 0o644))
+	require.NoError(t, os.WriteFile(config.DefaultName, []byte("tragets: {}"), 0o644))
 	text, failed = mcpCall(t, session, "list_targets", `{}`)
 	assert.True(t, failed)
 	assert.Contains(t, text, "tragets")

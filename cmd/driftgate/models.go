@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
 	"driftgate/probes"
 	"driftgate/reporters"
 )
@@ -45,17 +46,17 @@ func listingRemedy(cause probes.Cause) string {
 }
 
 // selectEndpoint picks the one endpoint to list.
-func selectEndpoint(c *cli.Context, config *gate.Config) ([]string, error) {
+func selectEndpoint(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	urls, keyVariables := baseURLs(c), list(c, "api-key-env")
 	switch {
 	case len(urls) == 1 && len(keyVariables) <= 1 && len(list(c, "target")) == 0:
 		// A target must have a model, which a listing never sends.
 		const name = "endpoint"
-		return []string{name}, config.UseTargets([]string{name}, []gate.TargetConfig{targetFromFlags(c, urls[0], "-", cmp.Or(keyVariables...))})
-	case len(urls) == 0 && len(config.Targets) == 0:
+		return []string{name}, cfg.UseTargets([]string{name}, []config.Target{targetFromFlags(c, urls[0], "-", cmp.Or(keyVariables...))})
+	case len(urls) == 0 && len(cfg.Targets) == 0:
 		return nil, errors.New("no endpoint\ngive --base-url, or pick a target of a config with --target")
 	}
-	names, err := selectTargets(c, config)
+	names, err := selectTargets(c, cfg)
 	if err == nil && len(names) != 1 {
 		err = fmt.Errorf("models lists one endpoint: pick one of %q with --target", names[:min(len(names), 10)])
 	}

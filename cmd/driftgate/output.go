@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/reporters"
 )
 
@@ -111,19 +112,19 @@ func checkWritable(path string) error {
 
 // publish writes every report that was asked for and returns the outcome. The
 // format never changes it, but a pass that left no true record is not scored.
-func publish(c *cli.Context, report *gate.Report, problems ...error) error {
+func publish(c *cli.Context, r *report.Report, problems ...error) error {
 	summary := c.App.Writer
 	for _, format := range reporters.Formats() {
 		switch path := c.String(format.Name); path {
 		case "":
 		case toStdout:
 			summary = c.App.ErrWriter
-			problems = append(problems, format.Write(c.App.Writer, report))
+			problems = append(problems, format.Write(c.App.Writer, r))
 		default:
 			// Another run may have put something there since this one began.
 			err := checkReplaces(format.Name, path, kindWritten(c, format))
 			if err == nil {
-				err = writeReport(path, format, report)
+				err = writeReport(path, format, r)
 			}
 			if err != nil {
 				problems = append(problems, fmt.Errorf("the %s report %s: %w", format.Name, path, err))
@@ -131,26 +132,26 @@ func publish(c *cli.Context, report *gate.Report, problems ...error) error {
 		}
 	}
 	// The summary is a courtesy: a closed pipe must not change the exit code.
-	_ = reporters.Terminal(summary, report, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
-	tolerated := c.Bool("allow-outage") && report.Doubt == gate.Outage && errors.Join(problems...) == nil
+	_ = reporters.Terminal(summary, r, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
+	tolerated := c.Bool("allow-outage") && r.Doubt == report.Outage && errors.Join(problems...) == nil
 	if c.Bool("github") {
-		problems = append(problems, writeGitHub(summary, report, tolerated))
+		problems = append(problems, writeGitHub(summary, r, tolerated))
 	}
-	result := outcome{report.Decision, errors.Join(problems...)}
+	result := outcome{r.Decision, errors.Join(problems...)}
 	if tolerated && result.cause == nil {
 		fmt.Fprintln(c.App.ErrWriter, "driftgate: not scored, because of an outage; exiting 0, as --allow-outage is set")
 		return nil
 	}
-	if result.cause != nil && result.decision == gate.Admitted {
-		result.decision = gate.NotScored
+	if result.cause != nil && result.decision == report.Admitted {
+		result.decision = report.NotScored
 	}
 	return result
 }
 
 // writeReport reads the file back, to be sure that it carries the declared identity and the decision.
-func writeReport(path string, format reporters.Format, report *gate.Report) error {
+func writeReport(path string, format reporters.Format, r *report.Report) error {
 	var rendered bytes.Buffer
-	if err := format.Write(&rendered, report); err != nil {
+	if err := format.Write(&rendered, r); err != nil {
 		return err
 	}
 	written := rendered.Bytes()
@@ -163,7 +164,7 @@ func writeReport(path string, format reporters.Format, report *gate.Report) erro
 			return err
 		}
 	}
-	return format.Verify(written, report)
+	return format.Verify(written, r)
 }
 
 func isTerminal(w io.Writer) bool {

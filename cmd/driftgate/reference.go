@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes/reference"
 	"driftgate/probes/reference/tokenizer"
 	"driftgate/probes/versioned"
@@ -76,7 +76,7 @@ func buildReference(c *cli.Context) error {
 		fmt.Fprintln(c.App.Writer, "note:", reporters.Plain(note))
 	}
 	if written != path {
-		return outcome{gate.Rejected, fmt.Errorf("the rebuild differs from %s, which is unchanged\nreview %s, and rename it if it is right", path, written)}
+		return outcome{report.Rejected, fmt.Errorf("the rebuild differs from %s, which is unchanged\nreview %s, and rename it if it is right", path, written)}
 	}
 	fmt.Fprintln(c.App.Writer, reporters.Plain(fmt.Sprintf("wrote %s; name it with --reference, or as a target's reference in the config", path)))
 	return nil
@@ -96,7 +96,7 @@ func verifyReference(c *cli.Context) error {
 		return hubOutcome(err)
 	}
 	if len(changed) > 0 {
-		return outcome{gate.Rejected, fmt.Errorf("upstream changed: %s\nrun `driftgate reference build` again and review the candidate", strings.Join(changed, ", "))}
+		return outcome{report.Rejected, fmt.Errorf("upstream changed: %s\nrun `driftgate reference build` again and review the candidate", strings.Join(changed, ", "))}
 	}
 	fmt.Fprintln(c.App.Writer, reporters.Plain(path+" matches its upstream files"))
 	return nil

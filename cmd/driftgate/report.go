@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 )
 
 func reportCommand() *cli.Command {
@@ -18,16 +18,16 @@ func reportCommand() *cli.Command {
 			if len(paths) == 0 {
 				return errors.New("report needs the JSON reports to merge, after its flags")
 			}
-			var reports []*gate.Report
+			var reports []*report.Report
 			for _, path := range paths {
 				if strings.HasPrefix(path, "--") {
 					return errors.New("flags go before the reports: driftgate report --html report.html shard-*.json")
 				}
-				report, err := gate.LoadReport(path)
+				r, err := report.Load(path)
 				if err != nil {
 					return err
 				}
-				reports = append(reports, report)
+				reports = append(reports, r)
 			}
 			if err := checkOutputs(c, paths); err != nil {
 				return err
@@ -36,7 +36,7 @@ func reportCommand() *cli.Command {
 			if earlier := reportAt(c.String("json")); earlier != nil && earlier.Shard != nil {
 				return overwriteError{"json", c.String("json"), "a shard's report"}
 			}
-			return publish(c, gate.Merge(reports, c.Duration("max-age")))
+			return publish(c, report.Merge(reports, c.Duration("max-age")))
 		},
 	}
 }

@@ -11,46 +11,49 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
-func configPath(c *cli.Context) string { return cmp.Or(c.String("config"), gate.DefaultConfig) }
+func configPath(c *cli.Context) string { return cmp.Or(c.String("config"), config.DefaultName) }
 
 // loadConfig reads the config, if there is one, and lays the flags' settings over it.
 func loadConfig(c *cli.Context) (*gate.Config, error) {
-	config, err := gate.LoadConfig(configPath(c))
+	cfg, err := gate.LoadConfig(configPath(c))
 	if errors.Is(err, fs.ErrNotExist) {
 		if c.String("config") != "" {
 			return nil, fmt.Errorf("%w\ncheck --config, or write a starter with `driftgate init`", err)
 		}
-		config = &gate.Config{}
+		cfg = &gate.Config{}
 	} else if err != nil {
 		return nil, err
 	}
-	override(&config.Lock, c.String("lock"))
-	override(&config.Templates, c.String("templates"))
-	override(&config.Registry, c.String("registry"))
-	override(&config.Suite, gate.Suite(c.String("suite")))
-	override(&config.Concurrency, c.Int("concurrency"))
-	override(&config.HostConcurrency, c.Int("host-concurrency"))
-	override(&config.MaxTokens, c.Int("max-tokens"))
-	override(&config.MinScore, c.Float64("min-score"))
-	override(&config.Timeout, c.Duration("timeout"))
-	config.IncludePaths = append(config.IncludePaths, list(c, "include-path")...)
-	config.ExcludePaths = append(config.ExcludePaths, list(c, "exclude-path")...)
-	config.Operator.CAFile = c.String("ca-file")
+	override(&cfg.Lock, c.String("lock"))
+	override(&cfg.Templates, c.String("templates"))
+	override(&cfg.Registry, c.String("registry"))
+	override(&cfg.Suite, config.Suite(c.String("suite")))
+	override(&cfg.Concurrency, c.Int("concurrency"))
+	override(&cfg.HostConcurrency, c.Int("host-concurrency"))
+	override(&cfg.MaxTokens, c.Int("max-tokens"))
+	override(&cfg.MinScore, c.Float64("min-score"))
+	override(&cfg.Timeout, c.Duration("timeout"))
+	cfg.IncludePaths = append(cfg.IncludePaths, list(c, "include-path")...)
+	cfg.ExcludePaths = append(cfg.ExcludePaths, list(c, "exclude-path")...)
+	cfg.Operator.CAFile = c.String("ca-file")
 	hosts := list(c, "allow-host")
 	if c.IsSet("allow-host") && len(hosts) == 0 {
 		return nil, errors.New("--allow-host is empty, which would allow every host: name one")
 	}
 	for _, text := range hosts {
-		host, err := gate.ParseAllowedHost(text)
+		host, err := config.ParseAllowedHost(text)
 		if err != nil {
 			return nil, fmt.Errorf("--allow-host: %w", err)
 		}
-		config.Operator.AllowedHosts = append(config.Operator.AllowedHosts, host)
+		cfg.Operator.AllowedHosts = append(cfg.Operator.AllowedHosts, host)
 	}
-	return config, nil
+	return cfg, nil
 }
 
 func override[T comparable](setting *T, flag T) { *setting = cmp.Or(flag, *setting) }
@@ -60,8 +63,8 @@ var targetFlags = []string{"model", "api", "accept-label", "reference", "templat
 
 // targetFromFlags describes an endpoint. It takes nothing from the config's
 // targets, so that their keys never go to a URL that they were not meant for.
-func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) gate.TargetConfig {
-	return gate.TargetConfig{
+func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) config.Target {
+	return config.Target{
 		BaseURL: baseURL, Model: model, API: probes.API(c.String("api")), APIKeyEnv: keyVariable,
 		Labels: list(c, "accept-label"), RouteHeaders: list(c, "route-header"), RoutingHeader: c.String("routing-header"),
 		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"),
@@ -73,13 +76,13 @@ func baseURLs(c *cli.Context) []string {
 }
 
 // selectTargets returns the names of the targets that the flags describe or pick.
-func selectTargets(c *cli.Context, config *gate.Config) ([]string, error) {
+func selectTargets(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	urls, models, keyVariables := baseURLs(c), list(c, "model"), list(c, "api-key-env")
 	switch {
 	case len(urls) > 1 || len(keyVariables) > 1:
 		return nil, errors.New("--base-url and --api-key-env can be given once\nlist several endpoints in a config; `driftgate init` writes one")
 	case len(urls) == 0:
-		return configuredTargets(c, config)
+		return configuredTargets(c, cfg)
 	case len(list(c, "target")) > 0:
 		return nil, errors.New("--target picks from the config, and --base-url replaces it: give one of them")
 	case len(models) == 0:
@@ -88,11 +91,11 @@ func selectTargets(c *cli.Context, config *gate.Config) ([]string, error) {
 		return nil, errors.New("--name names one target, so it takes one --model")
 	}
 	var names []string
-	var targets []gate.TargetConfig
+	var targets []config.Target
 	for _, model := range models {
 		names, targets = append(names, cmp.Or(c.String("name"), model)), append(targets, targetFromFlags(c, urls[0], model, cmp.Or(keyVariables...)))
 	}
-	return names, config.UseTargets(names, targets)
+	return names, cfg.UseTargets(names, targets)
 }
 
 func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
@@ -128,7 +131,7 @@ func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
 // job is everything that a command needs before it sends a probe.
 type job struct {
 	config  *gate.Config
-	lock    *gate.Lock
+	lock    *lock.Lock
 	gate    *gate.Gate
 	targets []gate.Target
 }
@@ -151,7 +154,7 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 		return nil, err
 	}
 	j := &job{config: config}
-	if j.lock, err = gate.LoadLock(config.LockPath()); err != nil {
+	if j.lock, err = lock.Load(config.LockPath()); err != nil {
 		return nil, err
 	}
 	if j.gate, err = config.Gate(); err != nil {
@@ -159,7 +162,7 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 	}
 	j.gate.Version, j.gate.LockDigest = c.App.Version, j.lock.Digest
 	if text := c.String("shard"); text != "" {
-		if j.gate.Shard, err = gate.ParseShard(text); err != nil {
+		if j.gate.Shard, err = report.ParseShard(text); err != nil {
 			return nil, err
 		}
 		if names = j.gate.Shard.Split(names); len(names) == 0 {
@@ -191,7 +194,7 @@ func (j *job) oversights(c *cli.Context, names []string) []string {
 	// Overruling the config here would hand one provider's key to another.
 	flagged := j.config.Operator.KeyVariable
 	uses := func(name string) bool { return cmp.Or(j.config.Targets[name].APIKeyEnv, flagged) == flagged }
-	if flagged != "" && flagged != gate.NoKey && !slices.ContainsFunc(names, uses) {
+	if flagged != "" && flagged != config.NoKey && !slices.ContainsFunc(names, uses) {
 		warnings = append(warnings, "--api-key-env was not used, as the config names each target's own variable")
 	}
 	return warnings

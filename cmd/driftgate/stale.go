@@ -9,24 +9,26 @@ import (
 	"strings"
 
 	"driftgate/gate"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes/versioned"
 )
 
 const supersededGap = "a later run was to replace this report and did not finish, so it is not current"
 
 // reportAt returns the JSON report in a file, or nil if it holds none.
-func reportAt(path string) *gate.Report {
+func reportAt(path string) *report.Report {
 	if kind, _ := gate.KindOf(path); kind != gate.ReportFile {
 		return nil
 	}
-	saved, _ := gate.LoadReport(path)
+	saved, _ := report.Load(path)
 	return saved
 }
 
 // disownReport keeps an earlier run's report from passing for this run's. It adds a gap, and loses nothing.
 func disownReport(path string) error {
 	earlier := reportAt(path)
-	if earlier == nil || earlier.Decision == gate.Rejected || slices.Contains(earlier.Gaps, supersededGap) {
+	if earlier == nil || earlier.Decision == report.Rejected || slices.Contains(earlier.Gaps, supersededGap) {
 		return nil
 	}
 	earlier.Gaps = append(earlier.Gaps, supersededGap)
@@ -53,7 +55,7 @@ func disownEarlierResults(args []string, cause error) error {
 	}
 	path := rawFlag(args, "observations")
 	if kind, _ := gate.KindOf(path); kind == gate.LogFile && (args[1] == "check" || args[1] == "collect") {
-		log, openErr := gate.OpenLog(path)
+		log, openErr := record.Open(path)
 		if err = errors.Join(err, openErr); openErr == nil {
 			_ = log.Begin("") // Close reports a failure.
 			err = errors.Join(err, log.Close())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"driftgate/gate"
+	"driftgate/gate/lock"
 	"driftgate/probes"
 	"driftgate/probes/versioned"
 )
@@ -55,7 +55,7 @@ func buildTemplate(c *cli.Context) error {
 	report.Command = "template"
 	name := j.targets[0].Name
 	if entry := entries[name]; entry != nil {
-		template, err := gate.NewTemplate(cmp.Or(c.String("checkpoint"), name), c.String("fingerprint"), entry)
+		template, err := lock.NewTemplate(cmp.Or(c.String("checkpoint"), name), c.String("fingerprint"), (*lock.Entry)(entry))
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
 )
 
 func traceCommand() *cli.Command {
@@ -23,10 +24,10 @@ func traceCommand() *cli.Command {
 	}
 }
 
-func selectHops(c *cli.Context, config *gate.Config) ([]string, error) {
+func selectHops(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	urls, models, keyVariables := baseURLs(c), list(c, "model"), list(c, "api-key-env")
 	if len(urls) < 2 {
-		names, err := selectTargets(c, config)
+		names, err := selectTargets(c, cfg)
 		if err == nil && len(names) < 2 {
 			err = errors.New("trace needs two or more hops: repeat --target or --base-url")
 		}
@@ -42,7 +43,7 @@ func selectHops(c *cli.Context, config *gate.Config) ([]string, error) {
 		return values[hop%len(values)]
 	}
 	var names []string
-	var hops []gate.TargetConfig
+	var hops []config.Target
 	hostnames := map[string]bool{}
 	for i, baseURL := range urls {
 		address, err := url.Parse(baseURL)
@@ -54,8 +55,8 @@ func selectHops(c *cli.Context, config *gate.Config) ([]string, error) {
 		hops = append(hops, targetFromFlags(c, baseURL, forHop(models, i), forHop(keyVariables, i)))
 	}
 	// One key for all would hand the maker's key to the reseller.
-	if len(hostnames) > 1 && len(keyVariables) < len(urls) && forHop(keyVariables, 0) != gate.NoKey {
+	if len(hostnames) > 1 && len(keyVariables) < len(urls) && forHop(keyVariables, 0) != config.NoKey {
 		return nil, errors.New("the hops are on different hosts, so each needs its own key\ngive --api-key-env once for each --base-url")
 	}
-	return names, config.UseTargets(names, hops)
+	return names, cfg.UseTargets(names, hops)
 }

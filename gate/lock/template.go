@@ -1,4 +1,4 @@
-package gate
+package lock
 
 import (
 	"encoding/json"
@@ -65,8 +65,8 @@ func LoadTemplate(path string) (Template, error) {
 	return file.Template, err
 }
 
-// approved returns the template as what a target is compared with.
-func (t Template) approved() *Entry {
+// Approved returns the template as what a target is compared with.
+func (t Template) Approved() *Entry {
 	entry := *t.Entry
 	entry.Model = t.Name
 	return &entry

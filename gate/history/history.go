@@ -1,4 +1,5 @@
-package gate
+// Package history sums up saved windows, from logs and reports, as a timeline for each target.
+package history
 
 import (
 	"context"
@@ -8,17 +9,18 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/gate/report"
 	"driftgate/probes"
 )
 
-// HistoryVersion is the version of the JSON history.
-const HistoryVersion = 1
+// Version is the version of the JSON history.
+const Version = 1
 
 // History sums up saved windows. It judges nothing: each decision is the one
 // that was saved. Its size depends on the number of targets, not of windows.
 type History struct {
-	Version int           `json:"version"`
-	Filter  HistoryFilter `json:"filter,omitzero"`
+	Version int    `json:"version"`
+	Filter  Filter `json:"filter,omitzero"`
 	// Simulated is set if any window was.
 	Simulated bool `json:"simulated,omitempty"`
 	// From and To span all periods, each of which lasts PeriodSeconds.
@@ -43,7 +45,7 @@ type Span struct {
 }
 
 // Tally counts windows by decision.
-type Tally map[Decision]int
+type Tally map[report.Decision]int
 
 // Timeline is one target's past.
 type Timeline struct {
@@ -63,14 +65,14 @@ type Timeline struct {
 // Run is a stretch of windows that are alike in all its fields.
 type Run struct {
 	Span
-	Decision Decision         `json:"decision,omitempty"`
+	Decision report.Decision  `json:"decision,omitempty"`
 	Moved    []checks.Channel `json:"moved,omitempty"`
 	Rules    []string         `json:"rules,omitempty"`
 	Outage   probes.Cause     `json:"outage,omitempty"`
 	// NoBaseline marks windows that were compared with nothing.
 	NoBaseline bool `json:"no_baseline,omitempty"`
 	// NewBaseline is set if the baseline changed at the first window.
-	NewBaseline *BaselineInfo `json:"new_baseline,omitempty"`
+	NewBaseline *report.BaselineInfo `json:"new_baseline,omitempty"`
 	// Folded counts the runs that this one stands for. It then has Decisions in place of the fields above.
 	Folded    int   `json:"folded,omitempty"`
 	Decisions Tally `json:"decisions,omitempty"`
@@ -95,7 +97,7 @@ type ChannelHistory struct {
 type FindingHistory struct {
 	Span
 	// Latest is the finding as last seen.
-	Latest Finding `json:"latest"`
+	Latest report.Finding `json:"latest"`
 	// OtherSubjects marks the entry that counts a rule's subjects beyond the limit.
 	OtherSubjects bool `json:"other_subjects,omitempty"`
 }
@@ -103,7 +105,7 @@ type FindingHistory struct {
 // BaselineUse is a baseline and the windows that were compared with it in a row.
 type BaselineUse struct {
 	Span
-	Baseline BaselineInfo `json:"baseline"`
+	Baseline report.BaselineInfo `json:"baseline"`
 }
 
 // Period counts the windows that started within one stretch of time.
@@ -115,38 +117,34 @@ type Period struct {
 	BaselineChanges int                    `json:"baseline_changes,omitempty"`
 }
 
-// ReadHistory reads logs and JSON reports in any mix and order. A window that is in several counts once.
-func ReadHistory(ctx context.Context, files []string, filter HistoryFilter) (*History, error) {
+// Read reads logs and JSON reports in any mix and order. A window that is in several counts once.
+func Read(ctx context.Context, files []string, filter Filter) (*History, error) {
 	rules, err := filter.ruleIDs()
 	if err != nil {
 		return nil, err
 	}
-	reader := &historyReader{filter: filter, targets: map[string]bool{}}
-	defer reader.sorter.close()
+	past := &reader{filter: filter, targets: map[string]bool{}}
 	for _, path := range files {
-		if err := reader.read(ctx, path); err != nil {
+		if err := past.read(ctx, path); err != nil {
 			return nil, err
 		}
 	}
-	if err := reader.checkTargets(); err != nil {
+	if err := past.checkTargets(); err != nil {
 		return nil, err
 	}
-	h := &History{Version: HistoryVersion, Filter: filter, Warnings: reader.warnings, Targets: []*Timeline{}}
-	if reader.otherReports > 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("reports of commands other than check and judge were left out: %d", reader.otherReports))
+	h := &History{Version: Version, Filter: filter, Warnings: past.warnings, Targets: []*Timeline{}}
+	if past.otherReports > 0 {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("reports of commands other than check and judge were left out: %d", past.otherReports))
 	}
-	if !reader.last.IsZero() {
-		h.divide(reader.first, reader.last)
+	if !past.last.IsZero() {
+		h.divide(past.first, past.last)
 	}
 	builders := map[string]*timelineBuilder{}
-	err = reader.each(func(past pastWindow) {
-		if builders[past.Target] == nil {
-			builders[past.Target] = &timelineBuilder{Timeline: Timeline{Name: past.Target, Decisions: Tally{}}, history: h, rules: rules}
+	for _, window := range past.inOrder() {
+		if builders[window.Target] == nil {
+			builders[window.Target] = &timelineBuilder{Timeline: Timeline{Name: window.Target, Decisions: Tally{}}, history: h, rules: rules}
 		}
-		builders[past.Target].add(past)
-	})
-	if err != nil {
-		return nil, err
+		builders[window.Target].add(window)
 	}
 	for _, name := range slices.Sorted(maps.Keys(builders)) {
 		timeline := &builders[name].Timeline

@@ -1,14 +1,17 @@
-package gate
+// Package report is the outcome of a run: the JSON format that every other is rendered
+// from, how its targets add up to one decision, and how the reports of shards merge.
+package report
 
 import (
+	"cmp"
 	"time"
 
 	"driftgate/checks"
 	"driftgate/probes"
 )
 
-// ReportVersion is the version of the JSON report.
-const ReportVersion = 1
+// Version is the version of the JSON report.
+const Version = 1
 
 // Report is the outcome of one run. Every output format is rendered from it.
 type Report struct {
@@ -27,10 +30,10 @@ type Report struct {
 	EndedAt    time.Time `json:"ended_at"`
 	Shard      *Shard    `json:"shard,omitempty"`
 	// Gaps name what is missing, stale or too weak in a merged or replayed report. Any gap keeps it from passing.
-	Gaps     []string       `json:"gaps,omitempty"`
-	Warnings []string       `json:"warnings,omitempty"`
-	Trace    []HopChange    `json:"trace,omitempty"`
-	Targets  []TargetReport `json:"targets"`
+	Gaps     []string    `json:"gaps,omitempty"`
+	Warnings []string    `json:"warnings,omitempty"`
+	Trace    []HopChange `json:"trace,omitempty"`
+	Targets  []Target    `json:"targets"`
 }
 
 // Decision is the gate's answer for a target or a run.
@@ -74,8 +77,8 @@ type Shard struct {
 	Fleet string `json:"fleet"`
 }
 
-// TargetReport is the outcome for one target.
-type TargetReport struct {
+// Target is the outcome for one target.
+type Target struct {
 	Name     string   `json:"name"`
 	Decision Decision `json:"decision"`
 	Doubt    Doubt    `json:"not_scored,omitempty"`
@@ -84,7 +87,7 @@ type TargetReport struct {
 	Identity Identity      `json:"identity"`
 	Baseline *BaselineInfo `json:"baseline,omitempty"`
 	Window   WindowInfo    `json:"window"`
-	Checks   []CheckReport `json:"checks"`
+	Checks   []Check       `json:"checks"`
 	// Signals holds each channel's reading against the baseline.
 	Signals []checks.Signal `json:"signals,omitempty"`
 	// Enrolment says, after an approval, which channels are usable and why.
@@ -153,8 +156,8 @@ const (
 	Skipped Status = "skipped"
 )
 
-// CheckReport is one check's result, after policy.
-type CheckReport struct {
+// Check is one check's result, after policy.
+type Check struct {
 	Name     string         `json:"name"`
 	Status   Status         `json:"status"`
 	Verdict  checks.Verdict `json:"verdict,omitempty"`
@@ -171,7 +174,7 @@ type Finding struct {
 }
 
 // HopChange names the first hop of a trace at which something changed.
-type HopChange struct {
+type HopChange = struct {
 	Hop string `json:"hop"`
 	// Upstream is the hop before it. It is empty for a fault of the first hop.
 	Upstream string        `json:"upstream,omitempty"`
@@ -181,4 +184,9 @@ type HopChange struct {
 	Before   string        `json:"before"`
 	After    string        `json:"after"`
 	Message  string        `json:"message"`
+}
+
+// Add counts an earlier window of the same run in.
+func (w *WindowInfo) Add(earlier WindowInfo) {
+	w.StartedAt, w.Requests, w.Tokens = cmp.Or(earlier.StartedAt, w.StartedAt), w.Requests+earlier.Requests, w.Tokens+earlier.Tokens
 }

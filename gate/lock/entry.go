@@ -1,10 +1,11 @@
-package gate
+package lock
 
 import (
 	"encoding/json"
 	"time"
 
 	"driftgate/checks"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/versioned"
 )
@@ -29,11 +30,11 @@ type Entry struct {
 // Replaced is what the previous entry made of the backend that took its place. A new
 // seed changes every sample, so without it a lock's diff would not show whether behaviour moved.
 type Replaced struct {
-	Reason     string    `json:"reason,omitempty"`
-	ReplacedAt time.Time `json:"replaced_at,omitzero"`
-	ApprovedAt time.Time `json:"approved_at,omitzero"`
-	Decision   Decision  `json:"decision"`
-	Findings   []string  `json:"findings,omitempty"`
+	Reason     string          `json:"reason,omitempty"`
+	ReplacedAt time.Time       `json:"replaced_at,omitzero"`
+	ApprovedAt time.Time       `json:"approved_at,omitzero"`
+	Decision   report.Decision `json:"decision"`
+	Findings   []string        `json:"findings,omitempty"`
 }
 
 // decodeEntry reads an entry of a lock or a template. Untouched entries are written back as they
@@ -64,8 +65,9 @@ func (l *Lock) Replacements(name string) []Replaced {
 // FullSuite reports whether the entry holds what only the full suite measures.
 func (e *Entry) FullSuite() bool { return e.CachesPrompts != nil }
 
-func (e *Entry) info() *BaselineInfo {
-	return &BaselineInfo{
+// Info describes the entry for a report.
+func (e *Entry) Info() *report.BaselineInfo {
+	return &report.BaselineInfo{
 		Checkpoint: e.Model, Fingerprints: e.Fingerprints, ApprovedAt: e.ApprovedAt, Windows: e.Windows, Provisional: e.Provisional(),
 	}
 }

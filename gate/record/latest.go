@@ -1,4 +1,4 @@
-package gate
+package record
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"driftgate/gate/report"
 )
 
 // Latest is what a log last says of one target.
@@ -52,7 +54,7 @@ func load(path string, targets []string, id string) (logged []Latest, warnings [
 	}
 	defer file.Close()
 	s := &selection{targets: targets, id: id, byTarget: map[string]*targetPast{}}
-	if err := ReadLog(file, LogVisitor{Window: s.window, Start: s.start, Observation: s.observation, Damaged: s.damage}); err != nil {
+	if err := Read(file, Visitor{Window: s.window, Start: s.start, Observation: s.observation, Damaged: s.damage}); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err := s.checkLatest(); err != nil {
@@ -70,7 +72,7 @@ func load(path string, targets []string, id string) (logged []Latest, warnings [
 		logged = append(logged, s.latest(past))
 	}
 	if s.damaged > 0 {
-		warnings = []string{damageWarning(path, s.damaged)}
+		warnings = []string{DamageWarning(path, s.damaged)}
 	}
 	return logged, warnings, nil
 }
@@ -112,7 +114,7 @@ type chosenWindow struct {
 func (w *chosenWindow) overrules(other *chosenWindow) bool {
 	a, b := &w.saved, &other.saved
 	return w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) && (a.Input.FullSuite || !b.Input.FullSuite) &&
-		(a.Window.Outage == nil || b.Decision != Rejected || a.Decision == Rejected)
+		(a.Window.Outage == nil || b.Decision != report.Rejected || a.Decision == report.Rejected)
 }
 
 func (w *chosenWindow) compare(other *chosenWindow) int {

@@ -1,4 +1,4 @@
-package gate
+package config
 
 import (
 	"cmp"
@@ -97,8 +97,8 @@ var platformCredential = sync.OnceValue(func() *regexp.Regexp {
 // reroutingHeaders ask a shared front end to hand a request to another site.
 var reroutingHeaders = []string{"host", "forwarded", "x-forwarded-host", "x-original-host", "x-host"}
 
-// target returns a target as the operator's word leaves it.
-func (c *Config) target(name string) TargetConfig {
+// Target returns a target as the operator's word leaves it.
+func (c *File) Target(name string) Target {
 	t := c.Targets[name]
 	if t.APIKeyEnv == "" || c.Operator.KeyVariable == NoKey {
 		t.APIKeyEnv = c.Operator.KeyVariable
@@ -108,13 +108,13 @@ func (c *Config) target(name string) TargetConfig {
 }
 
 // checkSecrets refuses a target that would send a secret where the operator has not let it go.
-func (c *Config) checkSecrets(t TargetConfig) error {
+func (c *File) checkSecrets(t Target) error {
 	address, err := url.Parse(strings.TrimSpace(t.BaseURL))
 	if err != nil {
 		return errors.New("the base URL must look like https://host/v1")
 	}
 	limited := len(c.Operator.AllowedHosts) > 0
-	for _, variable := range t.variables() {
+	for _, variable := range t.Variables() {
 		switch {
 		case limited && !c.Operator.allows(variable, address):
 			return fmt.Errorf("%s would go to %s://%s, which --allow-host does not allow for it", variable, address.Scheme, address.Host)
@@ -123,7 +123,7 @@ func (c *Config) checkSecrets(t TargetConfig) error {
 				variable, address.Host)
 		}
 	}
-	if !limited || len(t.variables()) == 0 || c.fromFlags {
+	if !limited || len(t.Variables()) == 0 || c.fromFlags {
 		return nil
 	}
 	if t.CAFile != c.Operator.CAFile {

@@ -1,4 +1,4 @@
-package gate
+package report
 
 import (
 	"slices"
@@ -26,7 +26,7 @@ const (
 const UnreproducedRule = "unreproduced"
 
 // Findings lists the findings of all checks.
-func (t *TargetReport) Findings() []Finding {
+func (t *Target) Findings() []Finding {
 	var findings []Finding
 	for _, check := range t.Checks {
 		findings = append(findings, check.Findings...)
@@ -34,7 +34,8 @@ func (t *TargetReport) Findings() []Finding {
 	return findings
 }
 
-func (t *TargetReport) warned() bool {
+// Warns reports whether any finding is a warning.
+func (t *Target) Warns() bool {
 	return slices.ContainsFunc(t.Findings(), func(f Finding) bool { return f.Action == checks.Warn })
 }
 
@@ -43,7 +44,7 @@ func (f Finding) suspicious() bool {
 		f.Action == checks.Warn && f.Rule == UnreproducedRule
 }
 
-func (t *TargetReport) doubt() Doubt {
+func (t *Target) doubt() Doubt {
 	passing := []probes.Cause{probes.CauseUnreachable, probes.CauseNetwork, probes.CauseServer, probes.CauseThrottled, probes.CauseDeadline}
 	switch {
 	case t.Decision != NotScored:
@@ -97,7 +98,7 @@ func graverDoubt(a, b Doubt) Doubt {
 
 // Outranks reports whether t should stand for a target that also gave other: it
 // is graver, or as grave and rests on a baseline that other lacks.
-func (t *TargetReport) Outranks(other *TargetReport) bool {
+func (t *Target) Outranks(other *Target) bool {
 	switch {
 	case t.Decision != other.Decision:
 		return graver(t.Decision, other.Decision) == t.Decision

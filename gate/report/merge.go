@@ -1,46 +1,11 @@
-package gate
+package report
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"driftgate/probes/versioned"
 )
-
-var reportFormat = versioned.Format{Newest: ReportVersion, MostMiB: 512, Remedy: "give a file that --json wrote"}
-
-// LoadReport reads a saved JSON report.
-func LoadReport(path string) (*Report, error) {
-	var r Report
-	err := reportFormat.Load(path, func(document []byte) error {
-		if err := json.Unmarshal(document, &r); err != nil {
-			return err
-		}
-		return r.validate()
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &r, nil
-}
-
-func (r *Report) validate() error {
-	if s := r.Shard; s != nil && (s.Index < 1 || s.Index > s.Count || s.Count > mostShards) {
-		return errors.New("its shard is out of range")
-	}
-	if r.Command == "" || len(r.Targets) == 0 && r.Shard == nil && len(r.Gaps) == 0 {
-		return errors.New("it is no driftgate report")
-	}
-	recorded := r.Decision
-	if r.Decide().Decision != recorded {
-		return errors.New("its decision does not follow from its targets")
-	}
-	return nil
-}
 
 // Gates reports whether the report holds checks, and so can admit. An approval's or a ranking's cannot.
 func (r *Report) Gates() bool { return r.Command == "check" || r.Command == "judge" }
@@ -49,7 +14,7 @@ func (r *Report) Gates() bool { return r.Command == "check" || r.Command == "jud
 const DefaultMaxAge = 24 * time.Hour
 
 // Stale says when the target was measured, if that is longer ago than maxAge.
-func (t *TargetReport) Stale(maxAge time.Duration) (note string, stale bool) {
+func (t *Target) Stale(maxAge time.Duration) (note string, stale bool) {
 	at := cmp.Or(t.Window.EndedAt, t.Window.StartedAt)
 	return fmt.Sprintf("%q was measured on %s, which is longer ago than --max-age", t.Name, at.UTC().Format(time.RFC3339)), time.Since(at) > maxAge
 }
@@ -100,12 +65,12 @@ func (r *Report) staleness(maxAge time.Duration) string {
 }
 
 // mergeTargets keeps a row for each endpoint, as several can be checked against one entry.
-func mergeTargets(reports []*Report) []TargetReport {
+func mergeTargets(reports []*Report) []Target {
 	type endpoint struct {
 		name string
 		Declared
 	}
-	targets, positions, endpoints := []TargetReport{}, map[endpoint]int{}, map[string]int{}
+	targets, positions, endpoints := []Target{}, map[endpoint]int{}, map[string]int{}
 	for _, part := range reports {
 		for _, target := range part.Targets {
 			key := endpoint{target.Name, target.Identity.Declared}

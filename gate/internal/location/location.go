@@ -1,16 +1,16 @@
-package gate
+// Package location points reports at lines of files.
+package location
 
 import (
-	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+
+	"driftgate/gate/report"
 )
 
-// locate gives a line of a file as code scanning wants it: relative to the
+// Of gives a line of a file as code scanning wants it: relative to the
 // repository that holds it, or else to the working directory.
-func locate(path string, line int) *Location {
+func Of(path string, line int) *report.Location {
 	if line == 0 {
 		return nil
 	}
@@ -25,10 +25,5 @@ func locate(path string, line int) *Location {
 	if relative, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(relative) {
 		path = relative
 	}
-	return &Location{File: filepath.ToSlash(path), Line: line}
-}
-
-// inOrder lists names by their lines.
-func inOrder(lines map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Or(lines[a]-lines[b], cmp.Compare(a, b)) })
+	return &report.Location{File: filepath.ToSlash(path), Line: line}
 }

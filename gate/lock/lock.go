@@ -1,4 +1,5 @@
-package gate
+// Package lock stores approved baselines: by target in the lock, and one to a file as templates.
+package lock
 
 import (
 	"bytes"
@@ -17,8 +18,8 @@ import (
 	"driftgate/probes/versioned"
 )
 
-// DefaultLock is the lock's file name.
-const DefaultLock = "driftgate.lock.json"
+// DefaultName is the lock's file name.
+const DefaultName = "driftgate.lock.json"
 
 // lockVersion 2 added an entry's no_logprobs and the reasons and history of its replacements.
 const lockVersion = 2
@@ -44,8 +45,8 @@ type storedEntry struct {
 // Revision identifies the content of one entry. It is zero where there is no entry.
 type Revision [sha256.Size]byte
 
-// LoadLock reads a lock of any version. A missing file is an empty lock.
-func LoadLock(path string) (*Lock, error) {
+// Load reads a lock of any version. A missing file is an empty lock.
+func Load(path string) (*Lock, error) {
 	lock := &Lock{Path: path, entries: map[string]storedEntry{}}
 	if err := lockFormat.Load(path, lock.index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

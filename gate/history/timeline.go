@@ -1,10 +1,11 @@
-package gate
+package history
 
 import (
 	"cmp"
 	"slices"
 
 	"driftgate/checks"
+	"driftgate/gate/report"
 )
 
 // These limits keep a timeline readable, and its size apart from the log's. Counts stay exact beyond them.
@@ -33,7 +34,7 @@ func (s *Span) add(window WindowRef) {
 }
 
 func (b *timelineBuilder) add(past pastWindow) {
-	past.Findings = slices.DeleteFunc(past.Findings, func(f Finding) bool {
+	past.Findings = slices.DeleteFunc(past.Findings, func(f report.Finding) bool {
 		if len(b.rules) > 0 {
 			return !slices.Contains(b.rules, f.Rule)
 		}
@@ -55,7 +56,7 @@ func (b *timelineBuilder) add(past pastWindow) {
 		period.Measured[signal.Channel]++
 		b.addSignal(signal, past.At)
 	}
-	b.history.Simulated = b.history.Simulated || past.Source == Simulated
+	b.history.Simulated = b.history.Simulated || past.Source == report.Simulated
 	if len(b.rules) > 0 && len(past.Findings) == 0 {
 		b.interrupted = true
 		return
@@ -81,12 +82,12 @@ func (b *timelineBuilder) period(past pastWindow) *Period {
 }
 
 // addBaseline returns the window's baseline if it replaces another.
-func (b *timelineBuilder) addBaseline(past pastWindow) (changed *BaselineInfo) {
+func (b *timelineBuilder) addBaseline(past pastWindow) (changed *report.BaselineInfo) {
 	if past.Baseline == nil {
 		return nil
 	}
 	known := len(b.Baselines)
-	if known > 0 && !b.Baselines[known-1].Baseline.same(past.Baseline) {
+	if known > 0 && !sameBaseline(&b.Baselines[known-1].Baseline, past.Baseline) {
 		changed = past.Baseline
 		b.BaselineChanges++
 	}
@@ -97,7 +98,7 @@ func (b *timelineBuilder) addBaseline(past pastWindow) (changed *BaselineInfo) {
 	return changed
 }
 
-func (b *BaselineInfo) same(other *BaselineInfo) bool {
+func sameBaseline(b, other *report.BaselineInfo) bool {
 	return b.Checkpoint == other.Checkpoint && b.ApprovedAt.Equal(other.ApprovedAt) && b.Windows == other.Windows
 }
 
@@ -123,7 +124,7 @@ func (b *timelineBuilder) addSignal(signal checks.Signal, window WindowRef) {
 	channel.moving = moved
 }
 
-func (b *timelineBuilder) addFinding(finding Finding, window WindowRef) {
+func (b *timelineBuilder) addFinding(finding report.Finding, window WindowRef) {
 	i := slices.IndexFunc(b.Findings, func(f FindingHistory) bool {
 		// A rule's entry for other subjects comes after all its own.
 		return f.Latest.Rule == finding.Rule && (f.OtherSubjects || f.Latest.Subject == finding.Subject)
@@ -153,7 +154,7 @@ func (r Run) continues(previous Run) bool {
 		slices.Equal(r.Moved, previous.Moved) && slices.Equal(r.Rules, previous.Rules)
 }
 
-func (r Run) clean() bool { return r.Decision == Admitted && len(r.Moved)+len(r.Rules) == 0 }
+func (r Run) clean() bool { return r.Decision == report.Admitted && len(r.Moved)+len(r.Rules) == 0 }
 
 func (r *Run) fold(next Run) {
 	if r.Folded == 0 {

@@ -1,10 +1,8 @@
-package gate
+package history
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,12 +15,14 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/gate/internal/opening"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes"
-	"driftgate/probes/versioned"
 )
 
-// HistoryFilter narrows a history. Its zero value keeps everything.
-type HistoryFilter struct {
+// Filter narrows a history. Its zero value keeps everything.
+type Filter struct {
 	Targets []string `json:"targets,omitempty"`
 	// Rules keeps the windows that have a finding under one of these rule ids or verdicts.
 	Rules []string `json:"rules,omitempty"`
@@ -34,7 +34,7 @@ type HistoryFilter struct {
 }
 
 // ruleIDs expands verdicts to their rules.
-func (f HistoryFilter) ruleIDs() ([]string, error) {
+func (f Filter) ruleIDs() ([]string, error) {
 	var ids []string
 	for _, name := range f.Rules {
 		before := len(ids)
@@ -54,16 +54,18 @@ func (f HistoryFilter) ruleIDs() ([]string, error) {
 type pastWindow struct {
 	Target   string
 	At       WindowRef
-	Decision Decision
-	Outage   probes.Cause    `json:",omitempty"`
-	Baseline *BaselineInfo   `json:",omitempty"`
-	Findings []Finding       `json:",omitempty"`
-	Signals  []checks.Signal `json:",omitempty"`
-	Source   Source
+	Decision report.Decision
+	Outage   probes.Cause
+	Baseline *report.BaselineInfo
+	Findings []report.Finding
+	Signals  []checks.Signal
+	Source   report.Source
+	// Rejudged marks a later reading of the window, which yields to what was decided at the time.
+	Rejudged bool
 }
 
-// HistoryFiles replaces each folder with the logs and reports below it. Other files there are no input.
-func HistoryFiles(paths []string) ([]string, error) {
+// Files replaces each folder with the logs and reports below it. Other files there are no input.
+func Files(paths []string) ([]string, error) {
 	var files []string
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -100,34 +102,14 @@ func HistoryFiles(paths []string) ([]string, error) {
 }
 
 func holdsWindows(path string) (bool, error) {
-	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return false, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	start := sniff(bufio.NewReaderSize(file, sniffedBytes))
-	return startsLikeReport(start) || startsLikeLog(start), nil
+	start, err := opening.Of(path)
+	return len(start) > 0 && (report.StartsLike(start) || record.StartsLike(start)), err
 }
 
-func startsLikeReport(start []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) &&
-		bytes.Contains(start, []byte(`"driftgate":`)) && bytes.Contains(start, []byte(`"exit_code":`))
-}
-
-// sniff returns the start of a file as UTF-8, and consumes nothing. A read error recurs when the file is read.
-func sniff(file *bufio.Reader) []byte {
-	start, _ := file.Peek(sniffedBytes)
-	start, _ = io.ReadAll(versioned.UTF8(bytes.NewReader(start)))
-	return start
-}
-
-// historyReader gathers the windows of many files, to hand them on in the order of time.
-type historyReader struct {
-	filter      HistoryFilter
-	sorter      lineSorter
+// reader gathers the windows of many files, to hand them on in the order of time.
+type reader struct {
+	filter      Filter
+	windows     []pastWindow
 	targets     map[string]bool
 	first, last time.Time
 	warnings    []string
@@ -135,18 +117,17 @@ type historyReader struct {
 	otherReports int
 }
 
-func (r *historyReader) read(ctx context.Context, path string) error {
+func (r *reader) read(ctx context.Context, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	content := bufio.NewReaderSize(file, sniffedBytes)
-	start := sniff(content)
-	if startsLikeLog(start) {
+	start, content := opening.Peek(file)
+	if record.StartsLike(start) {
 		return r.readLog(ctx, path, content)
 	}
-	if !startsLikeReport(start) {
+	if !report.StartsLike(start) {
 		return fmt.Errorf("%s is neither a log nor a JSON report: give a file that --observations or --json wrote", path)
 	}
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
@@ -155,11 +136,11 @@ func (r *historyReader) read(ctx context.Context, path string) error {
 	return r.readReport(ctx, path)
 }
 
-func (r *historyReader) readLog(ctx context.Context, path string, content io.Reader) error {
+func (r *reader) readLog(ctx context.Context, path string, content io.Reader) error {
 	damaged := 0
-	err := ReadLog(content, LogVisitor{
-		Window: func(w Window) error {
-			return r.add(ctx, w.Window, false, pastWindow{
+	err := record.Read(content, record.Visitor{
+		Window: func(w record.Window) error {
+			return r.add(ctx, w.Window, pastWindow{
 				Target: w.Target, Decision: w.Decision, Baseline: w.Baseline, Findings: w.Findings, Signals: w.Signals, Source: w.Source,
 			})
 		},
@@ -169,30 +150,31 @@ func (r *historyReader) readLog(ctx context.Context, path string, content io.Rea
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if damaged > 0 {
-		r.warnings = append(r.warnings, damageWarning(path, damaged))
+		r.warnings = append(r.warnings, record.DamageWarning(path, damaged))
 	}
 	return nil
 }
 
-func (r *historyReader) readReport(ctx context.Context, path string) error {
-	report, err := LoadReport(path)
+func (r *reader) readReport(ctx context.Context, path string) error {
+	saved, err := report.Load(path)
 	if err != nil {
 		return err
 	}
-	if !report.Gates() {
+	if !saved.Gates() {
 		r.otherReports++
 		return nil
 	}
-	for _, t := range report.Targets {
-		past := pastWindow{Target: t.Name, Decision: t.Decision, Baseline: t.Baseline, Signals: t.Signals, Source: report.Source, Findings: t.Findings()}
-		if err := r.add(ctx, t.Window, report.Command == "judge", past); err != nil {
+	for _, t := range saved.Targets {
+		past := pastWindow{Target: t.Name, Decision: t.Decision, Baseline: t.Baseline, Signals: t.Signals, Source: saved.Source, Findings: t.Findings()}
+		past.Rejudged = saved.Command == "judge"
+		if err := r.add(ctx, t.Window, past); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *historyReader) add(ctx context.Context, info WindowInfo, rejudged bool, past pastWindow) error {
+func (r *reader) add(ctx context.Context, info report.WindowInfo, past pastWindow) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -211,34 +193,24 @@ func (r *historyReader) add(ctx context.Context, info WindowInfo, rejudged bool,
 	if info.Outage != nil {
 		past.Outage = info.Outage.Cause
 	}
-	encoded, err := json.Marshal(past)
-	if err != nil {
-		return err
-	}
-	// Copies of a window sort side by side, and what was decided at the time comes first.
-	return r.sorter.add(fmt.Sprintf("%s %q %q\t%t\t%s\n", at.Format("2006-01-02T15:04:05.000"), past.Target, info.ID, rejudged, encoded))
+	r.windows = append(r.windows, past)
+	return nil
 }
 
-// each visits every window once, the earliest first.
-func (r *historyReader) each(visit func(pastWindow)) error {
-	var previous string
-	return r.sorter.drain(func(line string) error {
-		fields := strings.SplitN(line, "\t", 3)
-		if fields[0] == previous {
-			return nil
-		}
-		previous = fields[0]
-		var past pastWindow
-		if err := json.Unmarshal([]byte(fields[2]), &past); err != nil {
-			return err
-		}
-		visit(past)
-		return nil
+// inOrder returns every window once, the earliest first.
+func (r *reader) inOrder() []pastWindow {
+	identity := func(a, b pastWindow) int {
+		return cmp.Or(a.At.StartedAt.Compare(b.At.StartedAt), cmp.Compare(a.Target, b.Target), cmp.Compare(a.At.ID, b.At.ID))
+	}
+	rank := map[bool]int{true: 1}
+	slices.SortFunc(r.windows, func(a, b pastWindow) int {
+		return cmp.Or(identity(a, b), rank[a.Rejudged]-rank[b.Rejudged], cmp.Compare(a.Decision, b.Decision))
 	})
+	return slices.CompactFunc(r.windows, func(a, b pastWindow) bool { return identity(a, b) == 0 })
 }
 
 // checkTargets keeps a mistyped name from looking like a quiet past.
-func (r *historyReader) checkTargets() error {
+func (r *reader) checkTargets() error {
 	for _, name := range r.filter.Targets {
 		if !r.targets[name] {
 			names := slices.Sorted(maps.Keys(r.targets))

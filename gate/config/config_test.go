@@ -1,7 +1,6 @@
-package gate_test
+package config_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,10 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"driftgate/checks"
 	"driftgate/gate"
-	"driftgate/probes"
-	"driftgate/probes/sim"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
 )
 
 func writeTemp(t *testing.T, name, content string) string {
@@ -61,16 +59,16 @@ func TestAConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := writeTemp(t, "driftgate.yaml", content)
-			config, err := gate.LoadConfig(path)
+			cfg, err := gate.LoadConfig(path)
 			require.NoError(t, err)
-			assert.Equal(t, []string{"zeta", "alpha"}, config.Names())
-			assert.Equal(t, 90*time.Second, config.Timeout)
-			assert.Equal(t, filepath.Join(filepath.Dir(path), gate.DefaultLock), config.LockPath())
-			assert.Equal(t, []gate.Waiver{{Rule: "input-count-changed", Reason: "our own prompt", Expires: "2030-01-31"}}, config.Waivers)
+			assert.Equal(t, []string{"zeta", "alpha"}, cfg.Names())
+			assert.Equal(t, 90*time.Second, cfg.Timeout)
+			assert.Equal(t, filepath.Join(filepath.Dir(path), lock.DefaultName), cfg.LockPath())
+			assert.Equal(t, []config.Waiver{{Rule: "input-count-changed", Reason: "our own prompt", Expires: "2030-01-31"}}, cfg.Waivers)
 
-			lock, err := gate.LoadLock(config.LockPath())
+			locked, err := lock.Load(cfg.LockPath())
 			require.NoError(t, err)
-			targets, err := config.Prepare(config.Names(), lock, false, func(name string) string { return "value-of-" + name + "\r\n" })
+			targets, err := cfg.Prepare(cfg.Names(), locked, false, func(name string) string { return "value-of-" + name + "\r\n" })
 			require.NoError(t, err)
 			assert.Equal(t, "value-of-DRIFTGATE_API_KEY", targets[0].Endpoint.Key)
 			assert.Equal(t, map[string]string{"X-Team": "search", "X-Gateway-Token": "value-of-GATEWAY_TOKEN"}, targets[0].Endpoint.Headers)
@@ -117,47 +115,17 @@ func TestABadConfigNamesItsLineAndNeverItsSecret(t *testing.T) {
 	}
 }
 
-func TestPolicyAndWaivers(t *testing.T) {
-	e := serve(t, probes.OpenAI).approve().set(func(c *sim.Config) { c.Label = "gpt-4o" })
-	day := func(offset int) string { return time.Now().UTC().AddDate(0, 0, offset).Format(time.DateOnly) }
-	waiver := func(target, expires string) gate.Policy {
-		return gate.Policy{Waivers: []gate.Waiver{{Rule: "label-mismatch", Target: target, Reason: "known", Expires: expires}}}
-	}
-	for name, tc := range map[string]struct {
-		policy gate.Policy
-		want   gate.Decision
-	}{
-		"default":                 {gate.Policy{}, gate.Rejected},
-		"by rule":                 {gate.Policy{Actions: map[string]checks.Action{"label-mismatch": checks.NotScored}}, gate.NotScored},
-		"waived":                  {waiver("chat", day(1)), gate.Admitted},
-		"expired":                 {waiver("chat", day(-1)), gate.Rejected},
-		"another target's waiver": {waiver("other", day(1)), gate.Rejected},
-	} {
-		e.gate.Policy = tc.policy
-		assert.Equal(t, tc.want, e.check().Decision, name)
-	}
-
-	e.set(func(c *sim.Config) { c.Label, c.Backend.Fingerprints = "", []string{"fp_new"} })
-	e.gate.Policy = gate.Policy{Actions: map[string]checks.Action{"checkpoint-change": checks.Reject}}
-	assert.Equal(t, gate.Rejected, e.check().Decision, "by verdict")
-	e.gate.Policy.Actions["fingerprint-changed"] = checks.Warn
-	assert.Equal(t, gate.Admitted, e.check().Decision, "a rule's entry wins over its verdict's")
-}
-
-func TestCheckingNothingIsNoPass(t *testing.T) {
-	for _, run := range []func(*gate.Gate, context.Context, []gate.Target) *gate.Report{(*gate.Gate).Check, (*gate.Gate).Identify} {
-		assert.Equal(t, gate.NotScored, run(new(gate.Gate), t.Context(), nil).Decision)
-	}
+func TestNoNamesPrepareEveryTarget(t *testing.T) {
 	config, err := gate.LoadConfig(writeTemp(t, "driftgate.yaml", goodConfig))
 	require.NoError(t, err)
-	targets, err := config.Prepare(nil, new(gate.Lock), false, func(string) string { return "set" })
+	targets, err := config.Prepare(nil, new(lock.Lock), false, func(string) string { return "set" })
 	require.NoError(t, err)
 	assert.Len(t, targets, 2)
-	_, err = new(gate.Config).Prepare(nil, new(gate.Lock), false, os.Getenv)
+	_, err = new(gate.Config).Prepare(nil, new(lock.Lock), false, os.Getenv)
 	assert.ErrorContains(t, err, "no targets")
 }
 
-// Preparing a target sends nothing.
+// Resolving a target sends nothing.
 func TestWhichHostsAnEntryAllows(t *testing.T) {
 	for _, tc := range []struct {
 		entry, url string
@@ -176,15 +144,15 @@ func TestWhichHostsAnEntryAllows(t *testing.T) {
 		{"http://api.example", "http://api.example", true},
 		{"OTHER_KEY=api.example", "https://api.example", false},
 	} {
-		host, err := gate.ParseAllowedHost(tc.entry)
+		host, err := config.ParseAllowedHost(tc.entry)
 		require.NoError(t, err)
-		config := gate.Config{Targets: map[string]gate.TargetConfig{"a": {BaseURL: tc.url, Model: "m", AllowHTTP: true}}}
-		config.Operator.AllowedHosts = []gate.AllowedHost{host}
-		_, err = config.Prepare(nil, new(gate.Lock), false, func(string) string { return "set" })
+		cfg := config.File{Targets: map[string]config.Target{"a": {BaseURL: tc.url, Model: "m", AllowHTTP: true}}}
+		cfg.Operator.AllowedHosts = []config.AllowedHost{host}
+		_, err = cfg.Resolve("a", func(string) string { return "set" })
 		assert.Equal(t, tc.allowed, err == nil, "%+v: %v", tc, err)
 	}
 	for _, entry := range []string{"*", "*example", "api.example/v1", "user@api.example", "ftp://api.example", "a b"} {
-		_, err := gate.ParseAllowedHost(entry)
+		_, err := config.ParseAllowedHost(entry)
 		assert.Error(t, err, entry)
 	}
 }

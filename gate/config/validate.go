@@ -1,4 +1,4 @@
-package gate
+package config
 
 import (
 	"cmp"
@@ -26,19 +26,19 @@ const (
 )
 
 // Validate checks everything that can be checked without the environment or other files.
-func (c *Config) Validate() error {
+func (c *File) Validate() error {
 	if err := cmp.Or(c.validateSettings(), c.validatePolicy(), c.validateGroups()); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
-		if key, err := c.target(name).validate(name); err != nil {
+		if key, err := c.Target(name).validate(name); err != nil {
 			return c.at(strings.TrimSuffix("targets."+name+"."+key, "."), "target %q: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (c *Config) validateSettings() error {
+func (c *File) validateSettings() error {
 	for _, setting := range []struct {
 		key   string
 		valid bool
@@ -61,7 +61,7 @@ func (c *Config) validateSettings() error {
 	return nil
 }
 
-func (c *Config) validatePolicy() error {
+func (c *File) validatePolicy() error {
 	known := PolicyKeys()
 	const unknownRule = "%q is no rule or verdict that policy can change: see docs/rules.md"
 	for _, key := range slices.Sorted(maps.Keys(c.Actions)) {
@@ -90,7 +90,7 @@ func (c *Config) validatePolicy() error {
 	return nil
 }
 
-func (c *Config) validateGroups() error {
+func (c *File) validateGroups() error {
 	for i, group := range c.Independent {
 		key := fmt.Sprintf("independent.%d", i)
 		if len(group) < 2 || len(slices.Compact(slices.Sorted(slices.Values(group)))) < len(group) {
@@ -129,7 +129,7 @@ func checkVariable(name string) error {
 var reservedFields = []string{"model", "messages", "input", "contents", "system", "stream", "max_tokens", "max_completion_tokens", "max_output_tokens", "temperature"}
 
 // validate returns the key at fault with the error.
-func (t TargetConfig) validate(name string) (string, error) {
+func (t Target) validate(name string) (string, error) {
 	if strings.TrimSpace(name) == "" && t.Model != "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf("a name must have 1 to %d printable characters", longestName)
 	}
@@ -143,7 +143,7 @@ func (t TargetConfig) validate(name string) (string, error) {
 		return "api-key-env", fmt.Errorf("api-key-env: %w", err)
 	}
 	// Stand-ins for the credentials let the rule on plain HTTP be checked now, with a line number.
-	if _, err := t.endpoint(func(string) string { return "stand-in" }).Address(); err != nil {
+	if _, err := t.Endpoint(func(string) string { return "stand-in" }).Address(); err != nil {
 		return "base-url", err
 	}
 	for header, variable := range t.HeaderEnv {

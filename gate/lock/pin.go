@@ -1,4 +1,4 @@
-package gate
+package lock
 
 import (
 	"bytes"
@@ -33,7 +33,7 @@ func Pin(path string, entries map[string]*Entry) (*Lock, error) {
 		return nil, err
 	}
 	defer guard.Close()
-	lock, err := LoadLock(path)
+	lock, err := Load(path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func Pin(path string, entries map[string]*Entry) (*Lock, error) {
 			return nil, err
 		}
 	}
-	if lock, err = LoadLock(path); err == nil && conflicts != nil {
+	if lock, err = Load(path); err == nil && conflicts != nil {
 		err = &ConflictError{conflicts}
 	}
 	return lock, err

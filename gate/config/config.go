@@ -1,4 +1,5 @@
-package gate
+// Package config reads and validates driftgate.yaml, and says where its secrets may go.
+package config
 
 import (
 	"bytes"
@@ -6,32 +7,34 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"driftgate/probes"
+	"driftgate/gate/lock"
 	"driftgate/probes/versioned"
 )
 
-// DefaultConfig is the config's file name.
-const DefaultConfig = "driftgate.yaml"
+// DefaultName is the config's file name.
+const DefaultName = "driftgate.yaml"
 
-// mostConfigMiB also limits the other small files that a config names.
+// mostConfigMiB also limits a file of certificates.
 const mostConfigMiB = 4
 
-// Config is driftgate.yaml. Its paths are relative to the file.
-type Config struct {
-	Version     int                     `yaml:"version" json:"version,omitempty" jsonschema:"the format version, 1"`
-	Targets     map[string]TargetConfig `yaml:"targets" json:"targets,omitempty" jsonschema:"endpoints by name"`
-	Lock        string                  `yaml:"lock" json:"lock,omitempty" jsonschema:"the lock file, by default driftgate.lock.json beside the config"`
-	Templates   string                  `yaml:"templates" json:"templates,omitempty" jsonschema:"a folder of templates, for identify and to name what a rejected target serves"`
-	Registry    string                  `yaml:"registry" json:"registry,omitempty" jsonschema:"an endpoints.json that marks routes as registered"`
-	Independent [][]string              `yaml:"independent" json:"independent,omitempty" jsonschema:"groups of targets that must be different backends"`
+// File is driftgate.yaml. Its paths are relative to the file.
+type File struct {
+	Version     int               `yaml:"version" json:"version,omitempty" jsonschema:"the format version, 1"`
+	Targets     map[string]Target `yaml:"targets" json:"targets,omitempty" jsonschema:"endpoints by name"`
+	Lock        string            `yaml:"lock" json:"lock,omitempty" jsonschema:"the lock file, by default driftgate.lock.json beside the config"`
+	Templates   string            `yaml:"templates" json:"templates,omitempty" jsonschema:"a folder of templates, for identify and to name what a rejected target serves"`
+	Registry    string            `yaml:"registry" json:"registry,omitempty" jsonschema:"an endpoints.json that marks routes as registered"`
+	Independent [][]string        `yaml:"independent" json:"independent,omitempty" jsonschema:"groups of targets that must be different backends"`
 	Settings    `yaml:",inline"`
 	Policy      `yaml:",inline"`
 
@@ -47,50 +50,31 @@ type Config struct {
 	fromFlags bool
 }
 
-// TargetConfig describes one endpoint.
-type TargetConfig struct {
-	BaseURL       string            `yaml:"base-url" json:"base-url" jsonschema:"with or without the version or the endpoint's path"`
-	Model         string            `yaml:"model" json:"model" jsonschema:"the model to ask for, and the authority on identity"`
-	API           probes.API        `yaml:"api" json:"api,omitempty" jsonschema:"the wire format, openai by default"`
-	APIKeyEnv     string            `yaml:"api-key-env" json:"api-key-env,omitempty" jsonschema:"the variable that holds the key, DRIFTGATE_API_KEY by default, or none"`
-	Headers       map[string]string `yaml:"headers" json:"headers,omitempty" jsonschema:"extra request headers that are no secret"`
-	HeaderEnv     map[string]string `yaml:"header-env" json:"header-env,omitempty" jsonschema:"extra request headers, each with the variable that holds its value"`
-	Body          map[string]any    `yaml:"body" json:"body,omitempty" jsonschema:"extra fields for every request"`
-	Labels        []string          `yaml:"labels" json:"labels,omitempty" jsonschema:"other model names that replies may carry; * matches anything"`
-	RouteHeaders  []string          `yaml:"route-headers" json:"route-headers,omitempty" jsonschema:"reply headers that name the upstream route"`
-	RoutingHeader string            `yaml:"routing-header" json:"routing-header,omitempty" jsonschema:"a request header that the gateway binds routes to"`
-	NoLogprobs    bool              `yaml:"no-logprobs" json:"no-logprobs,omitempty" jsonschema:"enrol answers even where logprobs are served"`
-	Reference     string            `yaml:"reference" json:"reference,omitempty" jsonschema:"a file from driftgate reference build"`
-	Template      string            `yaml:"template" json:"template,omitempty" jsonschema:"a file from driftgate template build, to compare with in place of a lock entry"`
-	CAFile        string            `yaml:"ca-file" json:"ca-file,omitempty" jsonschema:"PEM certificates to trust beside the system's"`
-	AllowHTTP     bool              `yaml:"allow-http" json:"allow-http,omitempty" jsonschema:"send the key unencrypted to a host that is not loopback"`
-}
-
-// LoadConfig reads and validates a config. Errors name the line.
-func LoadConfig(path string) (*Config, error) {
+// Load reads and validates a config. Errors name the line.
+func Load(path string) (*File, error) {
 	document, err := versioned.ReadText(path, mostConfigMiB)
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{path: path, lines: map[string]int{}}
+	c := &File{path: path, lines: map[string]int{}}
 	if err := c.decode(document); err != nil {
 		return nil, c.rewordYAML(err)
 	}
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	c.Lock = c.resolve(cmp.Or(c.Lock, DefaultLock))
+	c.Lock = c.resolve(cmp.Or(c.Lock, lock.DefaultName))
 	c.Templates, c.Registry = c.resolve(c.Templates), c.resolve(c.Registry)
 	lines := map[string]int{}
 	for name, target := range c.Targets {
 		target.Reference, target.Template, target.CAFile = c.resolve(target.Reference), c.resolve(target.Template), c.resolve(target.CAFile)
 		c.Targets[name], lines[name] = target, c.lines["targets."+name]
 	}
-	c.order = inOrder(lines)
+	c.order = slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Or(lines[a]-lines[b], cmp.Compare(a, b)) })
 	return c, nil
 }
 
-func (c *Config) decode(document []byte) error {
+func (c *File) decode(document []byte) error {
 	var root yaml.Node
 	if err := yaml.Unmarshal(document, &root); err != nil {
 		return err
@@ -118,7 +102,7 @@ func (c *Config) decode(document []byte) error {
 }
 
 // recordLines also refuses large and repetitive mappings, which take the decoder quadratic time.
-func (c *Config) recordLines(prefix string, node *yaml.Node, depth int) error {
+func (c *File) recordLines(prefix string, node *yaml.Node, depth int) error {
 	switch keys := len(node.Content) / 2; {
 	case depth > mostDepth:
 		return fmt.Errorf("line %d: values are nested more than %d deep", node.Line, mostDepth)
@@ -149,7 +133,7 @@ func (c *Config) recordLines(prefix string, node *yaml.Node, depth int) error {
 }
 
 // rewordYAML speaks of the file instead of Go types, and drops quoted values, which may be secrets.
-func (c *Config) rewordYAML(err error) error {
+func (c *File) rewordYAML(err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
 		message = mismatch.Errors[0]
@@ -158,7 +142,7 @@ func (c *Config) rewordYAML(err error) error {
 		{`(?s)field (api[-_]?key|key|token) not found in type .*`, `unknown key "$1": put the key in an environment variable, and name that in api-key-env`},
 		{`(?s)field (.*) not found in type .*`, `unknown key "$1": see docs/config.md for the keys`},
 		{`(?s)cannot unmarshal .* into time\.Duration`, "expected a duration with its unit, such as 90s"},
-		{`(?s)cannot unmarshal .* into (map|gate\.(Config|TargetConfig|Waiver)).*`, "expected keys with values"},
+		{`(?s)cannot unmarshal .* into (map|config\.(File|Target|Waiver)).*`, "expected keys with values"},
 		{`(?s)cannot unmarshal .* into \[\].*`, "expected a list"},
 		{`(?s)cannot unmarshal .* into (int|float64)`, "expected a number"},
 		{`(?s)cannot unmarshal .* into bool`, "expected true or false"},
@@ -173,7 +157,7 @@ func (c *Config) rewordYAML(err error) error {
 	return fmt.Errorf("%s: %s", c.path, message)
 }
 
-func (c *Config) resolve(path string) string {
+func (c *File) resolve(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -182,7 +166,7 @@ func (c *Config) resolve(path string) string {
 
 // at prefixes an error with the line of a key, or of the nearest key above it.
 // Values that came from flags have none.
-func (c *Config) at(key string, format string, args ...any) error {
+func (c *File) at(key string, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
 	for ; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
 		if line := c.lines[key]; line > 0 {
@@ -192,10 +176,10 @@ func (c *Config) at(key string, format string, args ...any) error {
 	return err
 }
 
-// IsConfig reports whether a file is meant as a config, be it valid or not. start is the file's opening.
-func IsConfig(start []byte) bool {
+// StartsLike reports whether a file is meant as a config, be it valid or not. start is the file's opening.
+func StartsLike(start []byte) bool {
 	var keys []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[File]()) {
 		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
 			keys = append(keys, key)
 		}

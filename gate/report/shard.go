@@ -1,4 +1,4 @@
-package gate
+package report
 
 import (
 	"crypto/sha256"

@@ -1,4 +1,4 @@
-package gate
+package history
 
 import (
 	"context"
@@ -12,9 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"driftgate/checks"
+	"driftgate/gate"
+	"driftgate/gate/internal/logtest"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/sim"
 	"driftgate/probes/versioned"
@@ -22,20 +25,20 @@ import (
 
 // historyStory makes an hourly window from each letter: a admitted, r rejected,
 // o an outage, and n admitted against a new baseline.
-func historyStory(target, story string) []Window {
-	var windows []Window
-	baseline := &BaselineInfo{Checkpoint: "m", ApprovedAt: historyHour(-1), Windows: 1}
+func historyStory(target, story string) []record.Window {
+	var windows []record.Window
+	baseline := &report.BaselineInfo{Checkpoint: "m", ApprovedAt: logtest.Hour(-1), Windows: 1}
 	for hour, letter := range story {
-		w, movement := historyWindow(target, hour), checks.Same
+		w, movement := logtest.Window(target, hour), checks.Same
 		switch letter {
 		case 'r':
-			w.Decision, movement = Rejected, checks.Moved
-			w.Findings = []Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Message: fmt.Sprint("hour ", hour)}, Action: checks.Reject}}
+			w.Decision, movement = report.Rejected, checks.Moved
+			w.Findings = []report.Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Message: fmt.Sprint("hour ", hour)}, Action: checks.Reject}}
 		case 'o':
-			w.Decision, movement, w.Window.Outage = NotScored, checks.Unmeasured, &probes.Failure{Cause: probes.CauseQuota}
-			w.Findings = slices.Repeat([]Finding{{Finding: checks.Finding{Rule: "incomplete"}, Action: checks.NotScored}}, 3)
+			w.Decision, movement, w.Window.Outage = report.NotScored, checks.Unmeasured, &probes.Failure{Cause: probes.CauseQuota}
+			w.Findings = slices.Repeat([]report.Finding{{Finding: checks.Finding{Rule: "incomplete"}, Action: checks.NotScored}}, 3)
 		case 'n':
-			baseline = &BaselineInfo{Checkpoint: "m", ApprovedAt: historyHour(hour), Windows: 1}
+			baseline = &report.BaselineInfo{Checkpoint: "m", ApprovedAt: logtest.Hour(hour), Windows: 1}
 		}
 		w.Baseline, w.Signals = baseline, []checks.Signal{{Channel: checks.Logprobs, Movement: movement, Detail: fmt.Sprint("hour ", hour)}}
 		windows = append(windows, w)
@@ -43,8 +46,8 @@ func historyStory(target, story string) []Window {
 	return windows
 }
 
-func historyOf(t testing.TB, filter HistoryFilter, windows ...Window) *History {
-	h, err := ReadHistory(t.Context(), []string{historyFile(t, historyBytes(t, windows...))}, filter)
+func historyOf(t testing.TB, filter Filter, windows ...record.Window) *History {
+	h, err := Read(t.Context(), []string{logtest.File(t, logtest.Bytes(t, windows...))}, filter)
 	require.NoError(t, err)
 	return h
 }
@@ -58,15 +61,15 @@ func historyRuns(timeline *Timeline) string {
 }
 
 func TestHistoryTellsWhenThingsChanged(t *testing.T) {
-	timeline := historyOf(t, HistoryFilter{}, historyStory("a", "aaoorrrarnaan")...).Targets[0]
+	timeline := historyOf(t, Filter{}, historyStory("a", "aaoorrrarnaan")...).Targets[0]
 	assert.Equal(t, "2 admitted, 2 not-scored, 3 rejected, 1 admitted, 1 rejected, 3 admitted, 1 admitted", historyRuns(timeline))
-	assert.Equal(t, Tally{Admitted: 7, Rejected: 4, NotScored: 2}, timeline.Decisions)
+	assert.Equal(t, Tally{report.Admitted: 7, report.Rejected: 4, report.NotScored: 2}, timeline.Decisions)
 	assert.Equal(t, probes.CauseQuota, timeline.Runs[1].Outage)
 
 	channel := timeline.Channels[0]
-	assert.Equal(t, historyHour(1), channel.LastSame.StartedAt, "an outage measures nothing")
-	assert.Equal(t, historyHour(4), channel.Moved.First.StartedAt)
-	assert.Equal(t, historyHour(8), channel.LatestOnset.StartedAt)
+	assert.Equal(t, logtest.Hour(1), channel.LastSame.StartedAt, "an outage measures nothing")
+	assert.Equal(t, logtest.Hour(4), channel.Moved.First.StartedAt)
+	assert.Equal(t, logtest.Hour(8), channel.LatestOnset.StartedAt)
 	assert.Equal(t, "hour 4", channel.Detail)
 	assert.Equal(t, 11, channel.Measured)
 
@@ -76,18 +79,18 @@ func TestHistoryTellsWhenThingsChanged(t *testing.T) {
 	assert.Equal(t, "hour 8", timeline.Findings[1].Latest.Message)
 
 	assert.Equal(t, 2, timeline.BaselineChanges)
-	assert.Equal(t, historyHour(9), timeline.Baselines[1].First.StartedAt)
+	assert.Equal(t, logtest.Hour(9), timeline.Baselines[1].First.StartedAt)
 }
 
 func TestHistoryFilters(t *testing.T) {
 	windows := slices.Concat(historyStory("a", "aarraor"), historyStory("b", "aaa"), historyStory("c", "rr"))
-	for want, filter := range map[string]HistoryFilter{
+	for want, filter := range map[string]Filter{
 		"b: 3 admitted": {Targets: []string{"b"}},
 		"a: 2 rejected, 1 rejected; c: 2 rejected": {Rules: []string{"drift-confirmed"}},
 		"a: 1 not-scored":                          {Rules: []string{"insufficient"}},
-		"a: 1 rejected, 1 admitted":                {Since: historyHour(3), Until: historyHour(5)},
-		"a: 2 rejected; c: 2 rejected":             {ChangesOnly: true, Until: historyHour(4)},
-		"":                                         {Since: historyHour(99)},
+		"a: 1 rejected, 1 admitted":                {Since: logtest.Hour(3), Until: logtest.Hour(5)},
+		"a: 2 rejected; c: 2 rejected":             {ChangesOnly: true, Until: logtest.Hour(4)},
+		"":                                         {Since: logtest.Hour(99)},
 	} {
 		var got []string
 		for _, timeline := range historyOf(t, filter, windows...).Targets {
@@ -98,14 +101,14 @@ func TestHistoryFilters(t *testing.T) {
 }
 
 func TestHistoryCountsAWindowOnceAcrossLogsAndReports(t *testing.T) {
-	rig, folder := newHistoryRig(t), t.TempDir()
-	admitted, first := rig.check(t, sim.Config{Noise: 0.01})
-	rejected, second := rig.check(t, sim.Config{Backend: sim.Backend{Weights: 7}})
-	outage, _ := rig.check(t, sim.Config{QuotaExhausted: true})
-	rejudged, err := (&Gate{Policy: Policy{Actions: map[string]checks.Action{"drift-confirmed": checks.Ignore, "gray-candidate": checks.Ignore}}}).
-		Judge([]Window{second}, &Config{}, rig.lock)
+	rig, folder := logtest.NewRig(t), t.TempDir()
+	admitted, first := rig.Check(t, sim.Config{Noise: 0.01})
+	rejected, second := rig.Check(t, sim.Config{Backend: sim.Backend{Weights: 7}})
+	outage, _ := rig.Check(t, sim.Config{QuotaExhausted: true})
+	rejudged, err := (&gate.Gate{Policy: gate.Policy{Actions: map[string]checks.Action{"drift-confirmed": checks.Ignore, "gray-candidate": checks.Ignore}}}).
+		Judge([]record.Window{second}, &gate.Config{}, rig.Locked)
 	require.NoError(t, err)
-	require.NotEqual(t, Rejected, rejudged.Decision)
+	require.NotEqual(t, report.Rejected, rejudged.Decision)
 	approval := *admitted
 	approval.Command = "approve"
 	for name, value := range map[string]any{"0": rejudged, "1": outage, "2": rejected, "3": admitted, "4": approval, "lock": map[string]any{"version": 1, "targets": struct{}{}}} {
@@ -114,12 +117,12 @@ func TestHistoryCountsAWindowOnceAcrossLogsAndReports(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name+".json"), document, 0o644))
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "logs"), 0o755))
-	historyAppend(t, filepath.Join(folder, "logs", "log"), second, first)
+	logtest.Append(t, filepath.Join(folder, "logs", "log"), second, first)
 
-	files, err := HistoryFiles([]string{folder})
+	files, err := Files([]string{folder})
 	require.NoError(t, err)
 	assert.Len(t, files, 6)
-	h, err := ReadHistory(t.Context(), files, HistoryFilter{})
+	h, err := Read(t.Context(), files, Filter{})
 	require.NoError(t, err)
 	assert.Equal(t, "1 admitted, 1 rejected, 1 not-scored", historyRuns(h.Targets[0]))
 	assert.Zero(t, h.Targets[0].BaselineChanges)
@@ -128,13 +131,13 @@ func TestHistoryCountsAWindowOnceAcrossLogsAndReports(t *testing.T) {
 
 func TestHistoryLosesOnlyATornLine(t *testing.T) {
 	windows := historyStory("a", "aarr")
-	torn := historyBytes(t, windows[:2]...)
-	path := historyFile(t, torn[:len(torn)-30])
-	historyAppend(t, path, windows[2:]...)
-	h, err := ReadHistory(t.Context(), []string{path}, HistoryFilter{})
+	torn := logtest.Bytes(t, windows[:2]...)
+	path := logtest.File(t, torn[:len(torn)-30])
+	logtest.Append(t, path, windows[2:]...)
+	h, err := Read(t.Context(), []string{path}, Filter{})
 	require.NoError(t, err)
 	assert.Equal(t, "1 admitted, 2 rejected", historyRuns(h.Targets[0]))
-	assert.Equal(t, []string{damageWarning(path, 1)}, h.Warnings)
+	assert.Equal(t, []string{record.DamageWarning(path, 1)}, h.Warnings)
 }
 
 func TestALongHistoryIsBoundedExactAndIndifferentToOrder(t *testing.T) {
@@ -145,20 +148,17 @@ func TestALongHistoryIsBoundedExactAndIndifferentToOrder(t *testing.T) {
 	}
 	jumbled := slices.Concat(windows, windows[:500])
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(jumbled), func(i, j int) { jumbled[i], jumbled[j] = jumbled[j], jumbled[i] })
-	path, scratch := historyFile(t, historyBytes(t, jumbled...)), t.TempDir()
-	inOrder := historyOf(t, HistoryFilter{}, windows...)
-	t.Setenv("TMPDIR", scratch)
-	h, err := ReadHistory(t.Context(), []string{path}, HistoryFilter{})
+	path := logtest.File(t, logtest.Bytes(t, jumbled...))
+	inOrder := historyOf(t, Filter{}, windows...)
+	h, err := Read(t.Context(), []string{path}, Filter{})
 	require.NoError(t, err)
 	assert.Equal(t, inOrder, h)
-	left, _ := os.ReadDir(scratch)
-	assert.Empty(t, left)
 
 	timeline := h.Targets[0]
 	require.Len(t, timeline.Runs, earliestRuns+1+latestRuns)
 	folded := hours - earliestRuns - latestRuns
 	assert.Equal(t, folded, timeline.Runs[earliestRuns].Folded)
-	assert.Equal(t, Tally{Admitted: folded / 2, Rejected: folded / 2}, timeline.Runs[earliestRuns].Decisions)
+	assert.Equal(t, Tally{report.Admitted: folded / 2, report.Rejected: folded / 2}, timeline.Runs[earliestRuns].Decisions)
 	require.Len(t, timeline.Findings, mostSubjects+1)
 	assert.Equal(t, hours/2-mostSubjects, timeline.Findings[mostSubjects].Windows)
 	assert.Len(t, timeline.Baselines, mostBaselines)
@@ -166,45 +166,28 @@ func TestALongHistoryIsBoundedExactAndIndifferentToOrder(t *testing.T) {
 	assert.Len(t, timeline.Periods, 32)
 }
 
-func TestLineSorterSorts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var sorter lineSorter
-		defer sorter.close()
-		lines := rapid.SliceOf(rapid.StringMatching(`[a-c]{0,3}\n`)).Draw(t, "lines")
-		for _, line := range lines {
-			require.NoError(t, sorter.add(line))
-			if rapid.Bool().Draw(t, "spill") {
-				require.NoError(t, sorter.spill())
-			}
-		}
-		var sorted []string
-		require.NoError(t, sorter.drain(func(line string) error { sorted = append(sorted, line); return nil }))
-		require.Equal(t, slices.Sorted(slices.Values(lines)), sorted)
-	})
-}
-
 func TestHistoryStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := ReadHistory(ctx, []string{historyFile(t, historyBytes(t, historyWindow("a", 0)))}, HistoryFilter{})
+	_, err := Read(ctx, []string{logtest.File(t, logtest.Bytes(t, logtest.Window("a", 0)))}, Filter{})
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
 // BenchmarkHistoryYear reads 8,760 whole windows from the simulator, whose decision flaps every hour.
 func BenchmarkHistoryYear(b *testing.B) {
 	const hours = 365 * 24
-	_, whole := newHistoryRig(b).check(b, sim.Config{Noise: 0.01})
+	_, whole := logtest.NewRig(b).Check(b, sim.Config{Noise: 0.01})
 	windows := historyStory("main", strings.Repeat("ar", hours/2))
 	for i := range windows {
 		windows[i].Input, windows[i].Lines = whole.Input, whole.Lines
 	}
 	path := filepath.Join(b.TempDir(), "year.jsonl")
-	historyAppend(b, path, windows...)
+	logtest.Append(b, path, windows...)
 	info, err := os.Stat(path)
 	require.NoError(b, err)
 	b.SetBytes(info.Size())
 	for b.Loop() {
-		h, err := ReadHistory(b.Context(), []string{path}, HistoryFilter{})
+		h, err := Read(b.Context(), []string{path}, Filter{})
 		require.NoError(b, err)
 		require.Equal(b, hours, h.Targets[0].Windows)
 	}

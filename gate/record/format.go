@@ -1,0 +1,118 @@
+// Package record is the observation log: windows that were saved to be judged or summed up later.
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"driftgate/checks"
+	"driftgate/gate/report"
+	"driftgate/probes"
+	"driftgate/probes/reference"
+)
+
+// Version 2 added the line that starts a run, and the declared endpoint's hash.
+const Version = 2
+
+// Window is a saved window. The log has one line for it, and then one for each observation.
+type Window struct {
+	Version  int
+	Target   string
+	Declared report.Declared
+	Window   report.WindowInfo
+	Source   report.Source
+	ProbeSet string
+	// Decision, Findings and Signals are what the window gave when it was collected.
+	Decision report.Decision
+	Findings []report.Finding
+	Signals  []checks.Signal
+	// Baseline is set when the window was held against one, whose script Input names.
+	Baseline *report.BaselineInfo
+	// Input is stored in part: without the baselines that the lock and the templates hold.
+	Input checks.Input
+	// Lines counts the observation lines that were written, so that a loss shows.
+	Lines int
+}
+
+// windowLine is the stored form of a [Window]. What the checks take may change; this may not, but with [Version].
+type windowLine struct {
+	Version  int                  `json:"version"`
+	Target   string               `json:"target"`
+	Declared report.Declared      `json:"declared"`
+	Window   report.WindowInfo    `json:"window"`
+	Source   report.Source        `json:"source"`
+	ProbeSet string               `json:"probe_set"`
+	Decision report.Decision      `json:"decision"`
+	Findings []report.Finding     `json:"findings,omitempty"`
+	Signals  []checks.Signal      `json:"signals,omitempty"`
+	Baseline *report.BaselineInfo `json:"baseline,omitempty"`
+	Input    storedInput          `json:"input"`
+	Lines    int                  `json:"lines"`
+}
+
+type storedInput struct {
+	Model          string                 `json:"model"`
+	API            probes.API             `json:"api"`
+	AcceptedLabels []string               `json:"accepted_labels,omitempty"`
+	Deployment     bool                   `json:"deployment,omitempty"`
+	Script         probes.Script          `json:"script"`
+	Reference      *reference.Expectation `json:"reference,omitempty"`
+	Paths          storedPaths            `json:"paths,omitzero"`
+	Peers          []storedPeer           `json:"peers,omitempty"`
+	FullSuite      bool                   `json:"full_suite,omitempty"`
+	MinScore       float64                `json:"min_score,omitempty"`
+	Alpha          float64                `json:"alpha"`
+}
+
+type storedPaths struct {
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+}
+
+// storedPeer has a baseline only if the lock had none.
+type storedPeer struct {
+	Name     string           `json:"name"`
+	Baseline *checks.Baseline `json:"baseline,omitempty"`
+}
+
+// MarshalJSON writes the window's line.
+func (w Window) MarshalJSON() ([]byte, error) {
+	in := w.Input
+	input := storedInput{
+		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
+		Paths: storedPaths{in.Paths.Include, in.Paths.Exclude}, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
+	}
+	for _, peer := range in.Peers {
+		input.Peers = append(input.Peers, storedPeer{peer.Name, peer.Baseline})
+	}
+	return json.Marshal(windowLine{w.Version, w.Target, w.Declared, w.Window, w.Source, w.ProbeSet, w.Decision, w.Findings, w.Signals, w.Baseline, input, w.Lines})
+}
+
+// decodeWindow reads a window's line of any version.
+func decodeWindow(text []byte) (Window, error) {
+	var l windowLine
+	err := json.Unmarshal(text, &l)
+	in := l.Input
+	input := checks.Input{
+		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
+		Paths: checks.PathFilter{Include: in.Paths.Include, Exclude: in.Paths.Exclude}, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
+	}
+	for _, peer := range in.Peers {
+		input.Peers = append(input.Peers, checks.Known{Name: peer.Name, Baseline: peer.Baseline})
+	}
+	return Window{l.Version, l.Target, l.Declared, l.Window, l.Source, l.ProbeSet, l.Decision, l.Findings, l.Signals, l.Baseline, input, l.Lines}, err
+}
+
+// Start is written before a target is probed, so that a run that is killed leaves a trace.
+type Start struct {
+	Version int `json:"version"`
+	// Target is empty for a run that ended before it knew its targets.
+	Target string    `json:"target"`
+	At     time.Time `json:"run_started_at"`
+}
+
+// observationLine names its window, so that lines from two writers cannot be mixed up.
+type observationLine struct {
+	Window string `json:"window"`
+	probes.Observation
+}
