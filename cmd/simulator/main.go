@@ -5,8 +5,10 @@
 //	go run ./cmd/simulator -config '{"Backend": {"Quantization": 0.3}}'
 //	go run ./cmd/simulator -config '{"Host": "azure-gpt-4o", "Day": 3, "Backend": {"Shift": 0.65}}'
 //	go run ./cmd/simulator -answers distributions.json -config '{"Reasoning": true, "Backend": {"Answers": "openai/gpt-5.2"}}'
+//	go run ./cmd/simulator -config '{"Faults": [{"Kind": "cut-input-start", "Over": 4096, "Share": 0.2}]}'
 //
-// The JSON is a [sim.Config]. Durations are nanoseconds, and enumerations are numbers.
+// The JSON is a [sim.Config]. Durations are nanoseconds, and enumerations are numbers,
+// but for the names of hosts, faults and conditions.
 // Seed is random unless it is given.
 package main
 
@@ -89,7 +91,7 @@ func serve(provider *sim.Provider, certificatePath string) (url string, stop fun
 }
 
 // newProvider is strict, since a misspelt fault would leave the endpoint honest.
-func newProvider(text string, recordings answers.Bank) (provider *sim.Provider, err error) {
+func newProvider(text string, recordings answers.Bank) (*sim.Provider, error) {
 	// Two processes with one seed repeat each other's reply ids, which reads as a response cache.
 	config := sim.Config{Seed: rand.Uint64(), Recordings: recordings}
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -100,11 +102,8 @@ func newProvider(text string, recordings answers.Bank) (provider *sim.Provider, 
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("text follows the JSON object")
 	}
-	// sim.New panics on an unknown vocabulary or recorded model, which here is the user's input.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
 	return sim.New(config), nil
 }

@@ -3,9 +3,10 @@ package sim
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/http"
 )
+
+const leastThinkingBudget = 1024
 
 // anthropicAPI is Anthropic Messages.
 type anthropicAPI struct{}
@@ -26,12 +27,18 @@ func (anthropicAPI) parse(x *exchange) *failure {
 	x.addMessages(get("messages"), "content")
 	x.limit, x.temperature, x.stops, x.effort = get("max_tokens"), get("temperature"), get("stop_sequences").Array(), get("output_config.effort").Str
 	x.cacheable = bytes.Contains(x.raw, []byte(`"cache_control"`))
+	x.addTools(get("tools"), "input_schema")
+	x.chooseTool(get("tool_choice.type").Str, get("tool_choice.name").Str)
+	x.schema = firstOf(x.json, "output_config.format.schema", "output_format.schema")
 	thinking := get("thinking.type").Str
+	x.asksToThink, x.thinkingBudget = thinking == "adaptive", int(get("thinking.budget_tokens").Int())
 	switch {
 	case x.http.Header.Get("Anthropic-Version") == "":
 		return invalid("", "", "anthropic-version: header is required")
 	case !given(x.limit):
 		return invalid("", "", "max_tokens: Field required")
+	case thinking == "enabled" && (x.thinkingBudget < leastThinkingBudget || x.thinkingBudget >= int(x.limit.Int())):
+		return invalid("", "", "thinking.budget_tokens: must be at least %d, and less than max_tokens", leastThinkingBudget)
 	case x.Reasoning && x.refusesTemperature():
 		return invalid("", "", "`temperature` is deprecated for this model.")
 	case (x.Reasoning || x.Thinking != "") && !x.switchedOff() && (thinking == "disabled" || thinking == "between_tools"):
@@ -63,7 +70,9 @@ func (a anthropicAPI) events(x *exchange) []object {
 			}
 		case "tool_use":
 			block["input"] = object{}
-			delta(object{"type": "input_json_delta", "partial_json": x.call.Arguments})
+			for piece := range pieces(x.call.Arguments) {
+				delta(object{"type": "input_json_delta", "partial_json": piece})
+			}
 		}
 		events = append(events, object{"type": "content_block_stop", "index": index})
 	}
@@ -82,14 +91,14 @@ func (a anthropicAPI) message(x *exchange, content []object, u usage) object {
 
 func (anthropicAPI) blocks(x *exchange) []object {
 	blocks := []object{}
-	if x.usage.reasoning > 0 {
+	if x.thought {
 		blocks = append(blocks, object{"type": "thinking", "thinking": "", "signature": x.randomText(32)})
 	}
 	if len(x.tokens) > 0 {
 		blocks = append(blocks, object{"type": "text", "text": x.text()})
 	}
 	if x.call.Tool != "" {
-		blocks = append(blocks, object{"type": "tool_use", "id": "toolu_" + x.randomText(24), "name": x.call.Tool, "input": json.RawMessage(x.call.Arguments)})
+		blocks = append(blocks, object{"type": "tool_use", "id": "toolu_" + x.randomText(24), "name": x.call.Tool, "input": x.call.arguments()})
 	}
 	return blocks
 }

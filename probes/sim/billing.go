@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"math"
-	"slices"
 )
 
 // A gateway's own count of a chat is tiktoken's, here with a token more around it than the model's.
@@ -17,9 +16,11 @@ type usage struct {
 	input, cached, written, output, reasoning int
 }
 
-func (x *exchange) bill() {
-	messages := slices.Concat(x.system, x.turns)
-	input := x.backend.countChat(messages) + x.hiddenTokens() + countTokens(x.json.Get("tools").Raw)
+func (x *exchange) bill(messages []string) {
+	input := x.backend.countChat(messages) + x.hiddenTokens()
+	if fault, ok := x.faults[ChangeTemplate]; ok {
+		input += cmp.Or(fault.Tokens, templateTokens) * len(messages)
+	}
 	if x.cacheable && input >= minCachedTokens {
 		x.usage.cached, x.usage.written = x.cachePrefix(messages)
 	}
@@ -42,7 +43,7 @@ func (x *exchange) hiddenTokens() int {
 
 // estimate bills an empty reply as a gateway would that had no count from the model: by its own vocabulary.
 func (x *exchange) estimate() {
-	x.finish, x.usage.input = finishLength, (&Backend{Vocabulary: gatewayVocabulary, Overhead: gatewayOverhead}).countChat(slices.Concat(x.system, x.turns))
+	x.finish, x.usage.input = finishLength, (&Backend{Vocabulary: gatewayVocabulary, Overhead: gatewayOverhead}).countChat(x.texts())
 }
 
 func (x *exchange) total(u usage) int {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"strings"
 	"sync"
 )
@@ -43,7 +42,7 @@ func (x *exchange) cachePrefix(messages []string) (read, written int) {
 			if count++; count < minCachedTokens || count%cacheStep != 0 {
 				continue
 			}
-			if _, ok := x.provider.prefixes.get(hash); ok && !x.NoCacheReads {
+			if _, ok := x.provider.prefixes.get(hash); ok && !x.NoCacheReads && !x.hit(LoseCache) {
 				read = count
 			}
 			x.provider.prefixes.put(hash, struct{}{})
@@ -61,7 +60,7 @@ func (x *exchange) completeOrReplay() {
 	}
 	keyed := string(x.raw)
 	if x.ResponseCache == CacheMessages {
-		keyed = strings.Join(slices.Concat([]string{x.model}, x.system, x.turns), "\x00")
+		keyed = strings.Join(append(x.texts(), x.model), "\x00")
 	}
 	key := mixText(mixText(0, x.http.URL.Path), keyed)
 	replayed, hit := x.provider.replies.get(key)

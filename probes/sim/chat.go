@@ -22,7 +22,7 @@ func (chatAPI) key(x *exchange) string {
 
 func (chatAPI) fields() string {
 	return `model messages max_tokens max_completion_tokens temperature top_p n seed stop stream stream_options logprobs top_logprobs
-		tools tool_choice response_format frequency_penalty presence_penalty logit_bias store user metadata prompt_cache_key`
+		tools tool_choice parallel_tool_calls response_format frequency_penalty presence_penalty logit_bias store user metadata prompt_cache_key`
 }
 
 func (chatAPI) identify() (prefix string, length int, snapshot string) {
@@ -32,6 +32,10 @@ func (chatAPI) identify() (prefix string, length int, snapshot string) {
 func (chatAPI) parse(x *exchange) *failure {
 	get := x.json.Get
 	x.addMessages(get("messages"), "content")
+	x.addTools(get("tools.#.function"), "parameters")
+	x.chooseTool(get("tool_choice").Str, get("tool_choice.function.name").Str)
+	x.schema, x.wantsJSON = get("response_format.json_schema.schema"), get("response_format.type").Str == "json_object"
+	x.asksToThink = get("thinking.type").Str == "enabled" || firstOf(x.json, "reasoning.enabled", "chat_template_kwargs.enable_thinking").Bool()
 	x.temperature, x.stops, x.effort, x.cacheable = get("temperature"), get("stop").Array(), get("reasoning_effort").Str, true
 	oldCap, newCap, logprobs := get("max_tokens"), get("max_completion_tokens"), get("logprobs")
 	capName := "max_tokens"
@@ -72,7 +76,7 @@ func (chatAPI) parse(x *exchange) *failure {
 func (c chatAPI) body(x *exchange) object {
 	message := object{"role": "assistant", "content": c.content(x, x.text()), "refusal": nil}
 	if x.call.Tool != "" {
-		message["tool_calls"] = []object{c.toolCall(x)}
+		message["tool_calls"] = []object{c.toolCall(x, x.call.Arguments)}
 		if len(x.tokens) == 0 {
 			message["content"] = nil
 		}
@@ -100,9 +104,12 @@ func (c chatAPI) events(x *exchange) []object {
 		add(object{"content": c.content(x, t.text)}, c.logprobs(x, x.tokens[i:i+1]), nil, x.usageAfter(i+1))
 	}
 	if x.call.Tool != "" {
-		call := c.toolCall(x)
+		call := c.toolCall(x, "")
 		call["index"] = 0
-		add(object{"tool_calls": []object{call}}, nil, nil, x.usage)
+		add(object{"tool_calls": []object{call}}, nil, nil, x.usageAfter(len(x.tokens)))
+		for piece := range pieces(x.call.Arguments) {
+			add(object{"tool_calls": []object{{"index": 0, "function": object{"arguments": piece}}}}, nil, nil, x.usage)
+		}
 	}
 	add(object{}, nil, c.finish(x), x.usage)
 	if x.json.Get("stream_options.include_usage").Bool() && !x.NoUsage {
@@ -127,8 +134,8 @@ func (chatAPI) content(x *exchange, text string) any {
 	return text
 }
 
-func (chatAPI) toolCall(x *exchange) object {
-	return object{"id": "call_" + x.randomText(24), "type": "function", "function": object{"name": x.call.Tool, "arguments": x.call.Arguments}}
+func (chatAPI) toolCall(x *exchange, arguments string) object {
+	return object{"id": "call_" + x.randomText(24), "type": "function", "function": object{"name": x.call.Tool, "arguments": arguments}}
 }
 
 func (chatAPI) finish(x *exchange) string {

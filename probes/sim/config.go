@@ -45,6 +45,11 @@ type Config struct {
 	Noise float64
 	// NoiseStates, if positive, makes Noise hop among that many fixed offsets.
 	NoiseStates int
+	// LongInputNoise is how many times noisier an input of 1,450 tokens or more is than one of up to 200.
+	// By default Noise grows ten times, and the Host's scatter twice.
+	LongInputNoise float64
+	// LongInput is the length in tokens past which WithLongInput holds, 1,000 by default.
+	LongInput int
 	// Wander is the standard deviation of a logit offset that lasts for one Hour.
 	Wander float64
 	// Hour selects, with Seed, the Wander offset.
@@ -66,6 +71,8 @@ type Config struct {
 	Efforts []string
 	// Thinking makes the model think, and ignore temperature, unless the request carries this switch.
 	Thinking Switch
+	// ThinksOnRequest makes the model think only when it is given an effort or a budget, or is told to.
+	ThinksOnRequest bool
 	// ReasoningOutside leaves reasoning out of completion_tokens but in the total.
 	ReasoningOutside bool
 	// InvisibleTokens are formatting tokens billed as output, on top of the cap.
@@ -134,6 +141,8 @@ type Config struct {
 
 	// The rest are faults.
 
+	// Faults are those that can be limited to a share, a kind or a length of requests.
+	Faults []Fault
 	// Label replaces the model name in replies, by default a dated snapshot of the one requested.
 	// It also makes honest names, such as gpt-5.6-sol for gpt-5.6, or a model's own for a deployment's.
 	Label string
@@ -207,6 +216,8 @@ type Backend struct {
 	Quantization float64
 	// Shift is a lasting change, as a root-mean-square change of the centred top-5 logits.
 	Shift float64
+	// LongInputShift adds to Shift as the input grows: nothing up to 200 tokens, and all of it from 1,450.
+	LongInputShift float64
 	// Answers names the model in Config.Recordings that answers lists. The backend then ignores temperature.
 	Answers string
 	// IgnoresLists writes prose where it was asked for a list of answers.
@@ -234,6 +245,8 @@ type Backend struct {
 type Route struct {
 	// Share is between 0 and 1.
 	Share float64
+	// When limits the route to one kind of request. It then takes them all, unless Share is set.
+	When Condition
 	// Backend serves that share. It inherits nothing from Config.Backend.
 	Backend Backend
 }

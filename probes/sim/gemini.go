@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strconv"
 )
@@ -21,7 +20,13 @@ func (geminiAPI) identify() (prefix string, length int, snapshot string) { retur
 func (geminiAPI) parse(x *exchange) *failure {
 	x.addSystem(x.json.Get("systemInstruction.parts"))
 	x.addMessages(x.json.Get("contents"), "parts")
-	get := x.json.Get("generationConfig").Get
+	x.addTools(x.json.Get("tools.#.functionDeclarations|@flatten"), "parameters", "parametersJsonSchema")
+	calling := x.json.Get("toolConfig.functionCallingConfig")
+	x.chooseTool(calling.Get("mode").Str, calling.Get("allowedFunctionNames.0").Str)
+	config := x.json.Get("generationConfig")
+	get := config.Get
+	x.schema, x.wantsJSON = firstOf(config, "responseSchema", "responseJsonSchema"), get("responseMimeType").Str == "application/json"
+	x.thinkingBudget = int(get("thinkingConfig.thinkingBudget").Int())
 	x.limit, x.temperature, x.stops = get("maxOutputTokens"), get("temperature"), get("stopSequences").Array()
 	x.logprobs, x.top = get("responseLogprobs").Bool(), int(get("logprobs").Int())
 	x.effort, x.cacheable = get("thinkingConfig.thinkingLevel").Str, true
@@ -58,7 +63,7 @@ func (g geminiAPI) chunk(x *exchange, from, to int) object {
 	if to == len(x.tokens) {
 		u = x.usage
 		if x.call.Tool != "" {
-			parts = append(parts, object{"functionCall": object{"name": x.call.Tool, "args": json.RawMessage(x.call.Arguments)}})
+			parts = append(parts, object{"functionCall": object{"name": x.call.Tool, "args": x.call.arguments()}})
 		}
 		if !x.stream || !x.NoEndMark {
 			candidate["finishReason"] = x.finishName("STOP", "MAX_TOKENS", "STOP", "STOP")

@@ -7,14 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"driftgate/probes/sim/answers"
-)
-
-const (
-	glitchShare   = 0.25
-	minListItems  = 4
-	greetingWords = 8
 )
 
 // token is a generated token and, if logprobs are served, its rivals.
@@ -23,37 +15,26 @@ type token struct {
 	top []choice
 }
 
-// script is the plan of a reply: its length, and the logits at each position
-// given a hash of the tokens before it.
-type script struct {
-	length int
-	logits func(position int, context uint64) []choice
-}
-
 // generate fills in the reply's tokens, finish reason and reasoning count.
 func (x *exchange) generate() {
 	limit := math.MaxInt
 	if given(x.limit) && !x.DropCap {
 		limit = max(0, int(x.limit.Int()))
 	}
+	if fault, ok := x.faults[ClampOutput]; ok {
+		limit = min(limit, cmp.Or(fault.Tokens, clampedOutput))
+	}
+	if x.hit(EmptyReply) {
+		return
+	}
 	x.usage.reasoning = min(x.think(), limit)
+	x.thought = x.usage.reasoning > 0
 	limit -= x.usage.reasoning
 	temperature := x.effectiveTemperature()
 	x.scored = x.logprobs && x.Logprobs != LogprobsAbsent
 
-	var context uint64
-	for _, turn := range x.turns {
-		context = mixText(context, turn)
-	}
-	system := strings.Join(x.system, "\n")
-	steering := system
-	if hidden := x.hiddenTokens(); hidden != 0 {
-		steering += "\x00" + strconv.Itoa(hidden)
-	}
-	if x.DatedTemplate {
-		steering += x.now.UTC().AddDate(0, 0, x.Day).Format(time.DateOnly)
-	}
-	m := x.newModel(steering)
+	context, system := x.context(), strings.Join(x.system, "\n")
+	m := x.newModel(system+x.unseenSteering(), x.backend.countChat(x.texts()))
 	plan := x.plan(m, system, context)
 	for position := range min(plan.length, limit) {
 		choices := plan.logits(position, context)
@@ -76,6 +57,20 @@ func (x *exchange) generate() {
 	}
 }
 
+// unseenSteering stands for what the serving stack adds to the system prompt.
+func (x *exchange) unseenSteering() (text string) {
+	if hidden := x.hiddenTokens(); hidden != 0 {
+		text += "\x00" + strconv.Itoa(hidden)
+	}
+	if x.DatedTemplate {
+		text += x.now.UTC().AddDate(0, 0, x.Day).Format(time.DateOnly)
+	}
+	if x.hit(ChangeTemplate) {
+		text += string(ChangeTemplate)
+	}
+	return text
+}
+
 func (x *exchange) effectiveTemperature() float64 {
 	switch {
 	case x.TopTokenOnly:
@@ -85,75 +80,6 @@ func (x *exchange) effectiveTemperature() float64 {
 	default:
 		return x.temperature.Num
 	}
-}
-
-// think returns the reasoning tokens that the model would like to spend.
-func (x *exchange) think() int {
-	if x.AdaptiveThinking > 0 {
-		if !x.sometimes(x.AdaptiveThinking) {
-			return 0
-		}
-		return 32 + x.random.IntN(64)
-	}
-	if !x.Reasoning && x.Thinking == "" || x.switchedOff() {
-		return 0
-	}
-	typical := 192
-	if x.Reasoning {
-		switch x.effort {
-		case "none", "minimal":
-			return 0
-		case "low":
-			typical = 64
-		case "high":
-			typical = 512
-		}
-	}
-	return typical/2 + x.random.IntN(typical)
-}
-
-func (x *exchange) plan(m *model, system string, prompt uint64) script {
-	user := x.turns[len(x.turns)-1]
-	if x.Answer != nil {
-		if reply, ok := x.Answer(system, user, x.raw); ok {
-			x.call = Reply{Tool: reply.Tool, Arguments: cmp.Or(reply.Arguments, "{}")}
-			return m.recite(reply.Text)
-		}
-	}
-	if text, ok := strings.CutPrefix(user, "Repeat: "); ok && uniform(mixText(m.weights, text)) >= glitchShare {
-		return m.recite(text)
-	}
-	if _, list, _ := strings.Cut(user, ":"); strings.Count(list, ";") >= minListItems-1 && !x.backend.IgnoresLists {
-		return m.answerEach(strings.Split(list, ";"), x.Recordings[x.backend.Answers])
-	}
-	length := 24 + int(mix(prompt, m.weights)%40)
-	if !strings.Contains(user, " ") {
-		length = greetingWords
-	}
-	return script{length + 1, func(position int, context uint64) []choice {
-		if position == length {
-			return m.certain(context, ".")
-		}
-		return m.prose(context, position == 0)
-	}}
-}
-
-func (m *model) recite(text string) script {
-	parts := slices.Collect(pieces(text))
-	return script{len(parts), func(position int, context uint64) []choice { return m.certain(context, parts[position]) }}
-}
-
-func (m *model) answerEach(items []string, recorded *answers.Model) script {
-	return script{2*len(items) - 1, func(position int, context uint64) []choice {
-		if position%2 == 1 {
-			return m.certain(context, ",")
-		}
-		item := strings.Trim(items[position/2], " \n.")
-		if recorded == nil {
-			return m.answer(mixText(0, item), position == 0)
-		}
-		return m.certain(context, strings.Repeat(" ", min(position, 1))+recorded.Draw(item, m.draw))
-	}}
 }
 
 // sample draws the next token from logits.

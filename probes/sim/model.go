@@ -1,11 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
-	"sync"
 
 	"driftgate/probes/sim/noise"
 )
@@ -17,22 +16,15 @@ const (
 	systemSpread = 0.3 // how far a system prompt moves a logit
 )
 
-// words has a power-of-two length, so that an odd stride never repeats a word.
-var words = sync.OnceValue(func() (lists struct{ opening, inner []string }) {
-	for word := range strings.FieldsSeq(`
-		the a in of and to with on once upon time there was is it that
-		under over near beyond through where when while every some no one two old new small
-		great quiet bright dark warm cold soft wild red blue green gold silver night day dawn
-		river stone tree wind rain star moon sun sea sky field road house door light shadow
-		fox bird cat wolf child king friend voice heart hand dream song story secret world home
-		runs sings waits falls rises turns finds keeps holds knows sees says walks sleeps grows shines
-		here now then still always never again softly slowly alone far long deep high sure well
-		apple maple iron amber coral cedar olive pearl violet tiger robin salmon piano chess paris seven`) {
-		lists.opening = append(lists.opening, strings.ToUpper(word[:1])+word[1:])
-		lists.inner = append(lists.inner, " "+word)
-	}
-	return lists
-})
+// Noise grows evenly with the input, between these lengths in tokens.
+const (
+	shortInput        = 200
+	measuredLongInput = 1450
+	// engineLongNoise was measured on llama-server, as 0.020 against 0.002.
+	engineLongNoise = 10
+	// hostedLongNoise is assumed. Ten times a hosted scatter would be as far as another model.
+	hostedLongNoise = 2
+)
 
 // choice is a token that could come next.
 type choice struct {
@@ -49,6 +41,7 @@ type offset struct {
 // model computes one request's logits.
 type model struct {
 	weights uint64
+	words   lexicon
 	offsets []offset
 	grid    float64
 	host    noise.Host
@@ -58,7 +51,7 @@ type model struct {
 	buffer  [candidates]choice
 }
 
-func (x *exchange) newModel(system string) *model {
+func (x *exchange) newModel(system string, inputTokens int) *model {
 	weights := mixText(x.backend.Weights, "weights")
 	draw := x.random.Uint64()
 	state := draw
@@ -66,9 +59,12 @@ func (x *exchange) newModel(system string) *model {
 		state %= uint64(x.NoiseStates)
 	}
 	host := noise.Host{Profile: x.Host, Model: x.backend.Weights, Day: x.Day, Shift: x.backend.Shift}
-	m := &model{weights: weights, grid: x.Grid, host: host, draw: draw, offsets: []offset{
+	long := min(1, max(0, float64(inputTokens-shortInput)/(measuredLongInput-shortInput)))
+	louder := func(factor float64) float64 { return 1 + long*(cmp.Or(x.LongInputNoise, factor)-1) }
+	host.Scatter, host.Shift = host.Scatter*louder(hostedLongNoise), host.Shift+long*x.backend.LongInputShift
+	m := &model{weights: weights, words: english(), grid: x.Grid, host: host, draw: draw, offsets: []offset{
 		{mix(mixText(weights, "quantization"), math.Float64bits(x.backend.Quantization)), x.backend.Quantization},
-		{mix(mixText(weights, "noise"), state), x.Noise},
+		{mix(mixText(weights, "noise"), state), x.Noise * louder(engineLongNoise)},
 		{mix(mix(mixText(weights, "wander"), x.Seed), uint64(x.Hour)), x.Wander},
 	}}
 	if system != "" {
@@ -119,9 +115,9 @@ func (m *model) certain(context uint64, text string) []choice {
 }
 
 func (m *model) plausible(context uint64, opening bool) []choice {
-	list := words().inner
+	list := m.words.inner
 	if opening {
-		list = words().opening
+		list = m.words.opening
 	}
 	for i := range m.buffer {
 		m.buffer[i].text = list[(context+uint64(i)*(context>>32|1))%uint64(len(list))]

@@ -5,23 +5,25 @@
 // dialect parses each request into a neutral form; a backend generates from
 // logits derived by hashing, so that nothing is stored for a prompt; and the
 // dialect renders the result. Config switches quirks and faults on.
+//
+// The model follows a few plain instructions, however they are worded around these cues. It
+// calls a tool that is forced or spoken of, obeys a schema, answers each item of "...: a; b; c; d",
+// repeats what follows "repeat", "copy" or "echo" and a colon, counts "from 1 to 500", and answers
+// "What is ...?" with the statement that shares most of its words. Otherwise it writes prose: as
+// long as "300 words" or "never stop" asks, and in a script that is named or used, such as Chinese.
 package sim
 
 import (
-	"fmt"
+	"cmp"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"driftgate/probes/sim/answers"
 )
 
 const maxRequestBytes = 8 << 20
-
-var standInAnswers = sync.OnceValue(func() answers.Bank { return answers.Synthetic(0) })
 
 // Provider is the simulated endpoint. It is safe for concurrent use.
 type Provider struct {
@@ -66,19 +68,12 @@ func New(config Config) *Provider {
 }
 
 // Set applies config to later requests, and keeps the caches and Stats. Limits and outages start afresh.
-// It panics on an unknown Vocabulary or Answers, which is a mistake in the calling code.
+// It panics on a Config that fails [Config.Check], which is a mistake in the calling code.
 func (p *Provider) Set(config Config) {
-	if config.Recordings == nil {
-		config.Recordings = standInAnswers()
+	if err := config.Check(); err != nil {
+		panic("sim: " + err.Error())
 	}
-	for _, route := range append([]Route{{Backend: config.Backend}}, config.Others...) {
-		if route.Backend.vocabulary() == nil {
-			panic(fmt.Sprintf("sim: vocabulary %q is not a reference family", route.Backend.Vocabulary))
-		}
-		if name := route.Backend.Answers; name != "" && config.Recordings[name] == nil {
-			panic(fmt.Sprintf("sim: the answers of %q are not among the recordings", name))
-		}
-	}
+	config.Recordings, config.LongInput = config.recordings(), cmp.Or(config.LongInput, defaultLongInput)
 	if config.Now == nil {
 		config.Now = time.Now
 	}
@@ -102,8 +97,9 @@ type exchange struct {
 	api        dialect
 	random     *rand.Rand
 	connection uint64
-	retryAfter time.Duration // what a 429 asks for
-	now        time.Time     // by the clock of the replica that answers
+	faults     map[FaultKind]Fault // those that hit this request
+	retryAfter time.Duration       // what a 429 asks for
+	now        time.Time           // by the clock of the replica that answers
 }
 
 // ServeHTTP answers one request.

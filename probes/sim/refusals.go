@@ -78,6 +78,8 @@ func (x *exchange) validate() *failure {
 		return &failure{status: http.StatusNotFound, code: "model_not_found", message: fmt.Sprintf("The model `%s` does not exist or you do not have access to it.", x.model)}
 	case len(x.turns) == 0:
 		return invalid("missing_required_parameter", "messages", "At least one message is required.")
+	case x.hasStrayResult():
+		return invalid("", "messages", "A tool result must follow a message with a tool call.")
 	case x.top < 0 || x.top > maxTopLogprobs:
 		return invalid("integer_above_max_value", "top_logprobs", "Invalid 'top_logprobs': expected a value from 0 to %d.", maxTopLogprobs)
 	case x.temperature.Num < 0 || x.temperature.Num > 2:

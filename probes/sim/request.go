@@ -27,21 +27,23 @@ type dialect interface {
 
 // request is what was asked, in no API's terms.
 type request struct {
-	raw         []byte
-	json        gjson.Result
-	model       string
-	system      []string
-	turns       []string
-	stream      bool
-	azure       bool
-	limit       gjson.Result
-	temperature gjson.Result
-	stops       []gjson.Result
-	logprobs    bool
-	top         int
-	effort      string
-	cacheable   bool
-	swallowed   bool // the gateway hides the model's refusal behind an empty reply
+	conversation
+	sentTokens     int // the input, before any fault
+	raw            []byte
+	json           gjson.Result
+	model          string
+	stream         bool
+	azure          bool
+	limit          gjson.Result
+	temperature    gjson.Result
+	stops          []gjson.Result
+	logprobs       bool
+	top            int
+	effort         string
+	asksToThink    bool
+	thinkingBudget int // negative leaves it to the model
+	cacheable      bool
+	swallowed      bool // the gateway hides the model's refusal behind an empty reply
 }
 
 // locate picks the dialect from the URL. It returns the method that the path
@@ -80,44 +82,9 @@ func (x *exchange) locate() string {
 	return http.MethodPost
 }
 
-// addMessages takes a list of messages that keep their text under field.
-func (r *request) addMessages(messages gjson.Result, field string) {
-	for _, message := range messages.Array() {
-		if role := message.Get("role").Str; role == "system" || role == "developer" {
-			r.addSystem(message.Get(field))
-		} else if message.IsObject() {
-			r.turns = append(r.turns, textOf(message.Get(field)))
-		}
-	}
-}
-
-func (r *request) addSystem(content gjson.Result) {
-	if text := textOf(content); text != "" {
-		r.system = append(r.system, text)
-	}
-}
-
-// textOf reads content that is a string or a list of parts.
-func textOf(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
-	}
-	var text strings.Builder
-	for _, part := range content.Array() {
-		text.WriteString(part.Get("text").Str)
-	}
-	return text.String()
-}
-
 // given tells a parameter that was sent from one that is missing or null.
 func given(parameter gjson.Result) bool { return parameter.Type != gjson.Null }
 
 func (x *exchange) refusesTemperature() bool {
 	return given(x.temperature) && x.temperature.Num != 1 && !x.IgnoreTemperature
-}
-
-// switchedOff reports whether the request carries the switch that stops thinking.
-func (x *exchange) switchedOff() bool {
-	path, value, ok := strings.Cut(string(x.Thinking), "=")
-	return ok && x.json.Get(path).String() == value
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ type completion struct {
 	fingerprint any // a string, or nil for null
 	tokens      []token
 	scored      bool // whether the tokens carry logprobs
+	thought     bool
 	call        Reply
 	finish      finish
 	stoppedAt   string
@@ -55,8 +57,10 @@ func (x *exchange) respond(method string, header http.Header) response {
 	if f := x.validate(); f != nil {
 		return x.fail(f)
 	}
+	x.sentTokens = x.Backend.countChat(x.texts())
 	x.backend = x.route()
-	if f := x.backend.refuse(&x.request); f != nil {
+	x.drawFaults()
+	if f := x.refuseAtBackend(); f != nil {
 		return x.fail(f)
 	}
 	x.completeOrReplay()
@@ -80,8 +84,11 @@ func (x *exchange) complete() {
 		x.estimate()
 		return
 	}
+	billed := x.spoilRequest()
 	x.generate()
-	x.bill()
+	x.bill(billed)
+	x.spoilReply()
+	x.spoilBill()
 }
 
 // stamp gives the reply its id and creation time.
@@ -122,6 +129,9 @@ func (c *completion) text() string {
 	}
 	return text.String()
 }
+
+// arguments returns a call's arguments for the APIs that carry them as an object.
+func (r Reply) arguments() json.RawMessage { return json.RawMessage(cmp.Or(r.Arguments, "{}")) }
 
 // finishName picks from an API's finish reasons, listed in the order of the constants.
 func (x *exchange) finishName(names ...string) string { return cmp.Or(x.FinishReason, names[x.finish]) }

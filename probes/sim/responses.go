@@ -12,7 +12,7 @@ type responsesAPI struct{ chatAPI }
 
 func (responsesAPI) fields() string {
 	return `model input instructions max_output_tokens temperature top_p stream include top_logprobs reasoning text
-		tools tool_choice truncation store user metadata prompt_cache_key`
+		tools tool_choice parallel_tool_calls truncation store user metadata prompt_cache_key`
 }
 
 func (responsesAPI) identify() (prefix string, length int, snapshot string) {
@@ -23,10 +23,13 @@ func (responsesAPI) parse(x *exchange) *failure {
 	get := x.json.Get
 	x.addSystem(get("instructions"))
 	if input := get("input"); input.Type == gjson.String {
-		x.turns = []string{input.Str}
+		x.turns = []turn{{text: input.Str}}
 	} else {
 		x.addMessages(input, "content")
 	}
+	x.addTools(get("tools"), "parameters")
+	x.chooseTool(get("tool_choice").Str, get("tool_choice.name").Str)
+	x.schema, x.wantsJSON = get("text.format.schema"), get("text.format.type").Str == "json_object"
 	x.limit, x.temperature, x.effort, x.cacheable = get("max_output_tokens"), get("temperature"), get("reasoning.effort").Str, true
 	x.logprobs = slices.ContainsFunc(get("include").Array(), func(part gjson.Result) bool { return part.Str == "message.output_text.logprobs" })
 	x.top = int(get("top_logprobs").Int())
@@ -42,7 +45,7 @@ func (responsesAPI) parse(x *exchange) *failure {
 func (r responsesAPI) body(x *exchange) object {
 	status := x.finishName("completed", "incomplete", "completed", "completed")
 	output := []object{}
-	if x.usage.reasoning > 0 {
+	if x.thought {
 		output = append(output, object{"id": "rs_" + x.randomText(48), "type": "reasoning", "summary": []object{}})
 	}
 	if len(x.tokens) > 0 {
@@ -75,7 +78,11 @@ func (r responsesAPI) events(x *exchange) []object {
 			event["item_id"], event["output_index"] = item["id"], index
 			add(kind, event)
 		}
-		add("output_item.added", object{"output_index": index, "item": object{"id": item["id"], "type": item["type"], "status": "in_progress"}})
+		opened := object{"id": item["id"], "type": item["type"], "status": "in_progress"}
+		if item["type"] == "function_call" {
+			opened["call_id"], opened["name"], opened["arguments"] = item["call_id"], item["name"], ""
+		}
+		add("output_item.added", object{"output_index": index, "item": opened})
 		switch item["type"] {
 		case "message":
 			within("content_part.added", object{"content_index": 0, "part": r.part(x, "", nil)})
@@ -85,7 +92,9 @@ func (r responsesAPI) events(x *exchange) []object {
 			within("output_text.done", object{"content_index": 0, "text": x.text(), "logprobs": r.entries(x, x.tokens)})
 			within("content_part.done", object{"content_index": 0, "part": r.part(x, x.text(), x.tokens)})
 		case "function_call":
-			within("function_call_arguments.delta", object{"delta": x.call.Arguments})
+			for piece := range pieces(x.call.Arguments) {
+				within("function_call_arguments.delta", object{"delta": piece})
+			}
 			within("function_call_arguments.done", object{"name": x.call.Tool, "arguments": x.call.Arguments})
 		}
 		add("output_item.done", object{"output_index": index, "item": item})

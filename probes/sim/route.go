@@ -1,8 +1,8 @@
 package sim
 
 import (
+	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -14,20 +14,29 @@ func (x *exchange) route() *Backend {
 	case x.BindConnection:
 		draw = uniform(mix(mixText(x.Seed, "connection"), x.connection))
 	case x.BindPrompt:
-		draw = uniform(mixText(x.Seed, strings.Join(slices.Concat(x.system, x.turns), "\x00")))
+		draw = uniform(mixText(x.Seed, strings.Join(x.texts(), "\x00")))
 	}
-	for i := range x.Others {
-		if draw -= x.Others[i].Share; draw < 0 {
+	for i, route := range x.Others {
+		if !x.meets(route.When) {
+			continue
+		}
+		if route.When != "" {
+			route.Share = cmp.Or(route.Share, 1)
+		}
+		if draw -= route.Share; draw < 0 {
 			return &x.Others[i].Backend
 		}
 	}
 	return &x.Backend
 }
 
-// refuse returns the error that the backend itself gives, after the gateway has accepted the request.
-func (b *Backend) refuse(r *request) *failure {
-	switch {
-	case !r.logprobs || b.LogprobsStatus == 0:
+// refuseAtBackend returns the error that the backend itself gives, after the gateway has accepted the request.
+func (x *exchange) refuseAtBackend() *failure {
+	switch b := x.backend; {
+	case x.hit(RefuseInput):
+		return invalid("context_length_exceeded", "messages",
+			"This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.", x.faults[RefuseInput].Over, x.sentTokens)
+	case !x.logprobs || b.LogprobsStatus == 0:
 		return nil
 	case b.LogprobsStatus == http.StatusBadRequest:
 		return unsupported("logprobs", "")
