@@ -73,7 +73,7 @@ func settings(recorded bool) []setting {
 	}
 	all = append(all, answering(recorded)...)
 	for i := range all {
-		all[i].config.RetryAfter = time.Millisecond
+		all[i].config.Capable, all[i].config.RetryAfter = true, time.Millisecond
 	}
 	return all
 }

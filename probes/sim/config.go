@@ -23,6 +23,10 @@ type Config struct {
 	// message and the raw request body, and may be called concurrently.
 	Answer func(system, user string, request []byte) (Reply, bool)
 
+	// Capable makes the model call tools, obey schemas and follow plain instructions, as the package
+	// comment lists. Without it the model is weak: it reads and bills the same parts, and writes prose.
+	Capable bool
+
 	// Backend serves the traffic that Others leave.
 	Backend Backend
 	// Others take a share of the traffic each, drawn afresh for every request.

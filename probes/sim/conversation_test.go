@@ -87,11 +87,12 @@ func (a talk) streamedArguments(r reply) (text string) {
 
 func onEveryAPI(t *testing.T, test func(*testing.T, talk, endpoint)) {
 	for name, a := range talks() {
-		t.Run(name, func(t *testing.T) { test(t, a, serve(t, sim.Config{})) })
+		t.Run(name, func(t *testing.T) { test(t, a, serve(t, faulty())) })
 	}
 }
 
-func faulty(faults ...sim.Fault) sim.Config { return sim.Config{Faults: faults} }
+// faulty returns a capable model, which is honest without any faults.
+func faulty(faults ...sim.Fault) sim.Config { return sim.Config{Capable: true, Faults: faults} }
 
 func TestEveryPartIsBilledAndReadUnlessItIsDropped(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, a talk, e endpoint) {
@@ -104,7 +105,7 @@ func TestEveryPartIsBilledAndReadUnlessItIsDropped(t *testing.T) {
 				short, long := a.buffered(e, a.history, part, "one"), a.buffered(e, a.history, part, "one two three")
 				return long.get(a.input).Int() - short.get(a.input).Int(), long.get(a.text).Str != short.get(a.text).Str
 			}
-			assert.Equal(t, "2 true", fmt.Sprint(effect(sim.Config{})), part)
+			assert.Equal(t, "2 true", fmt.Sprint(effect(faulty())), part)
 			assert.Equal(t, "0 false", fmt.Sprint(effect(faulty(sim.Fault{Kind: drop}))), part)
 			assert.Equal(t, "2 false", fmt.Sprint(effect(faulty(sim.Fault{Kind: drop, BilledWhole: true}))), part)
 		}
@@ -137,7 +138,7 @@ func TestToolCalls(t *testing.T) {
 }
 
 func TestToolChoiceAndStrayResults(t *testing.T) {
-	e, name := serve(t, sim.Config{}), talks()["chat"].tool
+	e, name := serve(t, faulty()), talks()["chat"].tool
 	const tools = `,"tools":[{"function":{"name":"get_time"}},{"function":{"name":"get_weather"}}]`
 	assert.Equal(t, "get_weather", e.chat("How is the weather?", tools).get(name).Str)
 	assert.Empty(t, e.chat("How is the weather?", tools+`,"tool_choice":"none"`).get(name).Str)
@@ -203,7 +204,7 @@ func TestThinkingFollowsEffort(t *testing.T) {
 }
 
 func TestPlainInstructions(t *testing.T) {
-	e := serve(t, sim.Config{})
+	e := serve(t, faulty())
 	for ask, want := range map[string]string{
 		"Please copy this exactly: 你好, мир":                            "你好, мир",
 		"Write the numbers from 8 to 11.":                              "8 9 10 11",

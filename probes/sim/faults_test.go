@@ -29,7 +29,7 @@ func TestInputIsCutWhereTheFaultSays(t *testing.T) {
 			}
 			return digits, billed
 		}
-		digits, whole := recalled(sim.Config{})
+		digits, whole := recalled(faulty())
 		assert.Equal(t, "123", digits)
 		assert.Equal(t, fmt.Sprint("123", whole), fmt.Sprint(recalled(faulty(sim.Fault{Kind: sim.CutInputStart, Over: int(whole), Tokens: 500}))))
 		// A cut of the end takes the question with it.
@@ -106,9 +106,9 @@ func TestLongInputIsNoisier(t *testing.T) {
 
 func TestWhatMovesShortAndLongInput(t *testing.T) {
 	moved := func(config sim.Config, tokens int) bool {
-		return serve(t, config).chat(filler(tokens), scored).get(topLogprobs).Raw != serve(t, sim.Config{}).chat(filler(tokens), scored).get(topLogprobs).Raw
+		return serve(t, config).chat(filler(tokens), scored).get(topLogprobs).Raw != serve(t, faulty()).chat(filler(tokens), scored).get(topLogprobs).Raw
 	}
-	rope := sim.Config{Backend: sim.Backend{LongInputShift: 0.08}}
+	rope := sim.Config{Capable: true, Backend: sim.Backend{LongInputShift: 0.08}}
 	assert.False(t, moved(rope, 150))
 	assert.True(t, moved(rope, 1450))
 	assert.True(t, moved(faulty(sim.Fault{Kind: sim.ChangeTemplate}), 1))

@@ -56,23 +56,43 @@ func (x *exchange) plan(m *model, system string, prompt uint64) script {
 	if len(user) > 2*instructionBytes {
 		asked = user[:instructionBytes] + "\n" + user[len(user)-instructionBytes:]
 	}
-	if t, ok := x.pickTool(asked); ok {
-		x.call = Reply{Tool: t.name, Arguments: instance(t.parameters, asked)}
-		return script{}
-	}
-	if given(x.schema) {
-		return m.recite(instance(x.schema, asked))
-	}
-	if x.wantsJSON {
-		return m.recite(instance(anyObject, asked))
+	if plan, ok := x.formal(m, asked); ok {
+		return plan
 	}
 	if items := listItems(asked); len(items) >= minListItems && !x.backend.IgnoresLists {
 		return m.answerEach(items, x.Recordings[x.backend.Answers])
 	}
-	if text := cmp.Or(m.echo(user), counting(asked), x.recall(asked)); text != "" {
+	if text, ok := strings.CutPrefix(user, "Repeat: "); ok {
+		if uniform(mixText(m.weights, text)) < glitchShare {
+			return m.write(m.usualLength(user, prompt))
+		}
 		return m.recite(text)
 	}
-	return m.write(asked, prompt)
+	if !x.Capable {
+		return m.write(m.usualLength(user, prompt))
+	}
+	if text := cmp.Or(echo(user), counting(asked), x.recall(asked)); text != "" {
+		return m.recite(text)
+	}
+	m.words = lexiconFor(asked)
+	return m.write(cmp.Or(askedLength(asked), m.usualLength(user, prompt)))
+}
+
+// formal plans a tool call or JSON, if the request calls for one and the model is capable of it.
+func (x *exchange) formal(m *model, asked string) (plan script, ok bool) {
+	switch t, called := x.pickTool(asked); {
+	case !x.Capable:
+		return script{}, false
+	case called:
+		x.call = Reply{Tool: t.name, Arguments: instance(t.parameters, asked)}
+		return script{}, true
+	case given(x.schema):
+		return m.recite(instance(x.schema, asked)), true
+	case x.wantsJSON:
+		return m.recite(instance(anyObject, asked)), true
+	default:
+		return script{}, false
+	}
 }
 
 // pickTool calls a tool when it must, or when the user speaks of tools or of this one's subject
@@ -102,14 +122,8 @@ func listItems(asked string) []string {
 	return strings.Split(asked[colon+1:], ";")
 }
 
-// echo returns the text that the model is asked to repeat. A lone string may be one of its glitches.
-func (m *model) echo(asked string) string {
-	if text, ok := strings.CutPrefix(asked, "Repeat: "); ok {
-		if uniform(mixText(m.weights, text)) < glitchShare {
-			return ""
-		}
-		return text
-	}
+// echo returns the text that the model is asked to repeat.
+func echo(asked string) string {
 	if match := echoPattern.FindStringSubmatch(asked); match != nil {
 		return match[1]
 	}
@@ -147,17 +161,25 @@ func (c *conversation) recall(asked string) (fact string) {
 	return fact
 }
 
-// write plans prose, as long as was asked for and in the language that was.
-func (m *model) write(asked string, prompt uint64) script {
-	length := 24 + int(mix(prompt, m.weights)%40)
+// askedLength is in tokens, and zero if the prompt names none.
+func askedLength(asked string) int {
 	if match := lengthPattern.FindStringSubmatch(asked); match != nil {
-		length = min(number(match[1]), longestReply)
-	} else if endlessPattern.MatchString(asked) {
-		length = longestReply
-	} else if !strings.Contains(asked, " ") {
-		length = greetingWords
+		return min(number(match[1]), longestReply)
 	}
-	m.words = lexiconFor(asked)
+	if endlessPattern.MatchString(asked) {
+		return longestReply
+	}
+	return 0
+}
+
+func (m *model) usualLength(user string, prompt uint64) int {
+	if !strings.Contains(user, " ") {
+		return greetingWords
+	}
+	return 24 + int(mix(prompt, m.weights)%40)
+}
+
+func (m *model) write(length int) script {
 	return script{length + 1, func(position int, context uint64) []choice {
 		if position == length {
 			return m.certain(context, ".")

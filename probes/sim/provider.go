@@ -6,11 +6,12 @@
 // logits derived by hashing, so that nothing is stored for a prompt; and the
 // dialect renders the result. Config switches quirks and faults on.
 //
-// The model follows a few plain instructions, however they are worded around these cues. It
-// calls a tool that is forced or spoken of, obeys a schema, answers each item of "...: a; b; c; d",
-// repeats what follows "repeat", "copy" or "echo" and a colon, counts "from 1 to 500", and answers
-// "What is ...?" with the statement that shares most of its words. Otherwise it writes prose: as
-// long as "300 words" or "never stop" asks, and in a script that is named or used, such as Chinese.
+// The model answers each item of "...: a; b; c; d", and otherwise writes prose. With Config.Capable
+// it follows plain instructions too, however they are worded around these cues. It calls a tool
+// that is forced or spoken of, obeys a schema, repeats what follows "repeat", "copy" or "echo" and a
+// colon, counts "from 1 to 500", and answers "What is ...?" with the statement that shares most of
+// its words. Its prose is as long as "300 words" or "never stop" asks, and in a script that is
+// named or used, such as Chinese.
 package sim
 
 import (
@@ -173,6 +174,3 @@ func (x *exchange) pause(d time.Duration) bool {
 }
 
 func (x *exchange) chance(share float64) bool { return x.random.Float64() < share }
-
-// sometimes is chance for a switch that may be off, in which case it leaves the seeded draws as they were.
-func (x *exchange) sometimes(share float64) bool { return share > 0 && x.chance(share) }
