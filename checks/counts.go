@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"slices"
 
 	"driftgate/checks/baseline"
@@ -18,7 +17,10 @@ type counts struct {
 	// vocabulary is the known family that counts alike, if any.
 	vocabulary string
 	// official is nil when the model's tokenizer is not public.
-	official                *reference.Expectation
+	official *reference.Expectation
+	// label is set when official is the tokenizer of the model that replies name, and not of the declared one.
+	label                   string
+	variation               variation
 	toBaseline, toReference countComparison
 }
 
@@ -27,6 +29,8 @@ type countComparison struct {
 	pairs []CountPair
 	// differing holds the replies whose count is not the expected one.
 	differing []probes.Observation
+	// rate is set when one percentage explains every count.
+	rate *rateFit
 }
 
 func (c *countComparison) add(o probes.Observation, pair CountPair) {
@@ -35,15 +39,25 @@ func (c *countComparison) add(o probes.Observation, pair CountPair) {
 	}
 }
 
-// readCounts takes a nil baseline or reference where there is none.
-func readCounts(w *window.Index, b *baseline.Baseline, ref *reference.Expectation) counts {
-	c := counts{inputs: inputCounts(w), official: ref}
-	c.vocabulary = vocabularyOf(c.inputs, ref)
-	if ref != nil {
-		c.toReference = countsAgainstReference(w, ref)
+func pairOf(o probes.Observation, name string, expected int) CountPair {
+	return CountPair{Probe: name, Expected: expected, Reported: o.Usage.Input, system: o.Sent.System}
+}
+
+// readCounts takes a nil baseline or declared reference where there is none.
+func readCounts(w *window.Index, b *baseline.Baseline, declared *reference.Expectation) counts {
+	c := counts{inputs: inputCounts(w), official: declared, variation: readVariation(w)}
+	c.vocabulary = vocabularyOf(c.inputs, declared)
+	replies := w.BilledTo(comparableCounts()...)
+	if declared == nil {
+		c.label, c.official = labelsReference(replies)
+		replies = list.Where(replies, func(o probes.Observation) bool { return o.Label == c.label })
+	}
+	if c.official != nil {
+		c.toReference = countsAgainstReference(replies, c.official, c.variation.dateStep)
 	}
 	if b != nil {
-		c.toBaseline = countsAgainst(w, b)
+		// A label never counts for an endpoint, so only the declared model excuses a date.
+		c.toBaseline = countsAgainst(w, b, declared != nil && declared.EmbedsDate)
 	}
 	return c
 }
@@ -54,14 +68,6 @@ func (c counts) shown(b *baseline.Baseline) []CountPair {
 		return c.toReference.pairs
 	}
 	return list.Where(c.toBaseline.pairs, func(pair CountPair) bool { return pair.differs() || b.Counts[pair.Probe] != 0 })
-}
-
-func enrolCounts(b *baseline.Baseline, w *window.Index, c counts) {
-	b.Vocabulary = cmp.Or(c.vocabulary, b.Vocabulary)
-	if b.Counts == nil {
-		b.Counts = c.inputs
-	}
-	b.CountOffsets = list.Set(b.CountOffsets, list.Each(countsAgainst(w, b).pairs, func(pair CountPair) int { return abs(pair.excess()) }))
 }
 
 // systemSavesTokens reports whether a short system message replaces a longer default one.
@@ -85,30 +91,6 @@ func inputCounts(w *window.Index) map[string]int {
 		}
 	}
 	return counts
-}
-
-// countsAgainst pairs every reply's input count with the baseline's.
-func countsAgainst(w *window.Index, b *baseline.Baseline) (compared countComparison) {
-	add := func(id probes.ID, name string, expected int) {
-		for _, o := range w.BilledTo(id) {
-			pair := CountPair{Probe: name, Expected: expected, Reported: o.Usage.Input, system: o.Sent.System}
-			if slices.Contains(b.CountOffsets, abs(pair.excess())) {
-				pair.Expected = pair.Reported
-			}
-			compared.add(o, pair)
-		}
-	}
-	for _, id := range comparableCounts() {
-		if expected, enrolled := b.Counts[id.Name()]; enrolled {
-			add(id, id.Name(), expected)
-		}
-	}
-	for _, first := range b.FirstReplies() {
-		if first.Input > 0 {
-			add(first.Probe, first.Name, first.Input)
-		}
-	}
-	return compared
 }
 
 func (p CountPair) excess() int   { return p.Reported - p.Expected }

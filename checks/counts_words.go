@@ -2,61 +2,89 @@ package checks
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	"driftgate/checks/finding"
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
+	"driftgate/probes/reference"
 )
 
-// countFinding says what kind of difference the pairs show. family is the expected vocabulary, if known.
-func countFinding(rule finding.Rule, pairs []CountPair, vocabulary, family string) finding.Finding {
-	differing := list.Where(pairs, CountPair.differs)
+// fault says what kind of difference the counts show. vocabulary is the measured one and family the expected one, if known.
+func (c countComparison) fault(rule finding.Rule, vocabulary, family string) finding.Fault {
+	differing := list.Where(c.pairs, CountPair.differs)
 	if len(differing) == 0 {
-		return finding.Finding{}
+		return finding.Fault{}
 	}
 	first := differing[0]
-	return finding.Finding{
+	found := finding.Finding{
 		Rule:     rule.ID,
-		Message:  describeCounts(pairs, vocabulary, family),
+		Message:  fmt.Sprintf("Another vocabulary: it counts like %s, not %s", vocabulary, family),
 		Expected: fmt.Sprintf("%s for %s", words.Plural(first.Expected, "input token"), first.Probe),
 		Observed: fmt.Sprintf("%s for %s", words.Plural(first.Reported, "input token"), first.Probe),
 	}
+	if vocabulary == "" || family == "" || vocabulary == family {
+		found.Message = c.describe()
+	}
+	return finding.Fault{Finding: found, Offenders: c.differing, Needed: 2}
 }
 
-func describeCounts(pairs []CountPair, vocabulary, family string) string {
-	differing := list.Where(pairs, CountPair.differs)
-	if vocabulary != "" && family != "" && vocabulary != family {
-		return fmt.Sprintf("counts like %s, not %s", vocabulary, family)
+// describe leads with what the difference means for the bill.
+func (c countComparison) describe() string {
+	pattern, found := c.pattern()
+	_, excess := totals(c.pairs)
+	switch {
+	case !found:
+		differing := list.Where(c.pairs, CountPair.differs)
+		return fmt.Sprintf("Counted in another way: %d of %d input counts differ, by no fixed amount or rate", len(differing), len(c.pairs))
+	case excess > 0:
+		return "Overbilled: " + pattern
+	default:
+		return "Undercounted: " + pattern
 	}
-	if offset, constant := constantOffset(pairs); constant {
-		return describeOffset(offset, pairs)
+}
+
+// pattern finds the simplest rule that explains every difference.
+func (c countComparison) pattern() (string, bool) {
+	if offset, constant := constantOffset(c.pairs); constant {
+		return describeOffset(offset, c.pairs), true
 	}
-	plain := list.Where(pairs, func(pair CountPair) bool { return !pair.system })
-	prompted := list.Where(pairs, func(pair CountPair) bool { return pair.system })
+	plain := list.Where(c.pairs, func(pair CountPair) bool { return !pair.system })
+	prompted := list.Where(c.pairs, func(pair CountPair) bool { return pair.system })
 	plainOffset, plainConstant := constantOffset(plain)
 	promptedOffset, promptedConstant := constantOffset(prompted)
-	switch {
-	case plainConstant && promptedConstant && promptedOffset == 0:
-		return "without a system message, " + describeOffset(plainOffset, plain)
-	case plainConstant && promptedConstant && plainOffset == 0:
-		return "with a system message, " + describeOffset(promptedOffset, prompted)
-	case plainConstant && promptedConstant:
-		return fmt.Sprintf("%s; %+d with a system message", describeOffset(plainOffset, plain), promptedOffset)
+	switch bySystem := plainConstant && promptedConstant; {
+	case bySystem && promptedOffset == 0:
+		return "without a system message, " + describeOffset(plainOffset, plain), true
+	case bySystem && plainOffset == 0:
+		return "with a system message, " + describeOffset(promptedOffset, prompted), true
+	case bySystem:
+		return fmt.Sprintf("%s; %+d with a system message", describeOffset(plainOffset, plain), promptedOffset), true
+	case c.rate != nil:
+		return c.rate.describe(), true
 	}
-	if rate, proportional := proportionalExcess(pairs); proportional {
-		direction := "high"
-		if rate < 0 {
-			direction = "low"
-		}
-		return fmt.Sprintf("counts are %d%% %s (%s)", abs(rate), direction, describeTotal(pairs))
-	}
+	differing := list.Where(c.pairs, CountPair.differs)
+	part := fmt.Sprintf("on %d of %d replies, ", len(differing), len(c.pairs))
 	if offset, constant := constantOffset(differing); constant {
-		return fmt.Sprintf("on %d of %d replies, %s", len(differing), len(pairs), describeOffset(offset, differing))
+		return part + describeOffset(offset, differing), true
 	}
-	return fmt.Sprintf("%d of %d counts differ, by no fixed amount or rate (%s)", len(differing), len(pairs), describeTotal(pairs))
+	if rate, proportional := fitRate(differing, reference.Range{}); proportional && differing[0].assumedHello == 0 {
+		return part + rate.describe(), true
+	}
+	return "", false
+}
+
+func (r rateFit) describe() string {
+	direction := "high"
+	if r.percent < 0 {
+		direction = "low"
+	}
+	expected, excess := totals(r.pairs)
+	evidence := fmt.Sprintf("%+d tokens on %d", excess, expected)
+	if r.low != r.high {
+		evidence += fmt.Sprintf("; rounding allows %d%% to %d%%", min(abs(r.low), abs(r.high)), max(abs(r.low), abs(r.high)))
+	}
+	return fmt.Sprintf("input counts are %d%% %s (%s)", abs(r.percent), direction, evidence)
 }
 
 func constantOffset(pairs []CountPair) (int, bool) {
@@ -69,11 +97,6 @@ func totals(pairs []CountPair) (expected, excess int) {
 		expected, excess = expected+pair.Expected, excess+pair.excess()
 	}
 	return expected, excess
-}
-
-func describeTotal(pairs []CountPair) string {
-	expected, excess := totals(pairs)
-	return fmt.Sprintf("%+d tokens on %d", excess, expected)
 }
 
 func describeOffset(offset int, pairs []CountPair) string {
@@ -89,27 +112,4 @@ func describeOffset(offset int, pairs []CountPair) string {
 	// Counts alone cannot tell the two apart.
 	return fmt.Sprintf("%s that %s not sent (+%s): a hidden prompt or padding",
 		words.Plural(offset, "input token"), verb, words.Percent(stats.Share(excess, expected)))
-}
-
-// proportionalExcess finds the percentage that explains every count under some
-// way of rounding. Small counts fit several, so round figures are tried first.
-func proportionalExcess(pairs []CountPair) (int, bool) {
-	expected, excess := totals(pairs)
-	const leeway = 8
-	// An overhead that was itself read from a padded reply is too high by an unknown shift.
-	for shift := 0; shift < min(pairs[0].Expected, 100); shift++ {
-		mean := int(100 * stats.Share(excess+shift*len(pairs), expected-shift*len(pairs)))
-		for _, step := range []int{5, 1} {
-			for rate := (mean - leeway) / step * step; rate <= mean+leeway; rate += step {
-				for _, round := range []func(float64) float64{math.Round, math.Ceil, math.Floor} {
-					if rate != 0 && !slices.ContainsFunc(pairs, func(pair CountPair) bool {
-						return int(round(float64((pair.Expected-shift)*(100+rate))/100)) != pair.Reported
-					}) {
-						return rate, true
-					}
-				}
-			}
-		}
-	}
-	return 0, false
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,12 +21,19 @@ var cachedReplies = finding.Rule{
 	Remedy:  "Turn the gateway's response cache off for this key, or put its bypass header or body field in the target's config.",
 }
 
+var samplingChanged = finding.Rule{
+	ID: "sampling-changed", Default: finding.Reject,
+	Summary: "Sampled requests get the greedy reply",
+	Reason:  "Replies at temperature 1 varied at approval, and now all equal the greedy one. The server samples from one token, as with `--top-k 1`, or the temperature is lost on the way. A cache that ignores the temperature looks the same.",
+	Remedy:  "Restore the server's sampling settings. If you want greedy replies, run `driftgate approve` and commit the lock.",
+}
+
 // samplingTrials is how many sampled replies must all differ at approval, or all agree now, to mean something.
 const samplingTrials = 5
 
 var freshnessCheck = Check{
 	Name: "freshness", Question: "Were the replies made now, or replayed from a cache?",
-	Rules: []finding.Rule{cachedReplies},
+	Rules: []finding.Rule{cachedReplies, samplingChanged},
 }
 
 // freshness looks for the signs of a response cache.
@@ -47,12 +55,25 @@ func checkFreshness(f freshness, replay string, alarmed bool) finding.Result {
 		// A swap that is about to be confirmed needs no proof that it is fresh.
 		result.Wants = f.Need(1, probes.StopID, probes.CountID(probes.Hello))
 	case f.sampledAlike(2):
-		result.Wants = f.Need(samplingTrials, sampled)
+		if result.Wants = slices.Concat(f.Need(samplingTrials, sampled), f.controls(), f.Need(1, f.unsampled()...)); len(result.Wants) == 0 && f.sampledAlike(samplingTrials) {
+			result.Findings = []finding.Finding{{
+				Rule: samplingChanged.ID, Expected: "sampled replies that vary", Observed: "the greedy reply",
+				Message: fmt.Sprintf("Sampling is off: %d replies at temperature 1 all equal the greedy reply, though they varied at approval", len(f.sampledTexts())),
+			}}
+		}
 	default:
-		result.Wants = slices.Concat(f.Need(2, sampled), f.Need(1, probes.StopID, f.script.Prompt(0), f.underOtherCap()))
+		result.Wants = slices.Concat(f.Need(2, sampled), f.controls())
 	}
 	result.Conclude(freshnessCheck.Rules, "", "no sign of a response cache")
 	return result
+}
+
+// controls lists the probes that the signs of a cache still lack.
+func (f freshness) controls() []probes.ID {
+	if stale := f.staleReplies(); len(stale) >= 2 {
+		return slices.Concat(f.Need(clockTrials, stale[0].Probe, probes.StopID), f.Need(1, f.script.Prompt(0), f.underOtherCap()))
+	}
+	return f.Need(1, probes.StopID, f.script.Prompt(0), f.underOtherCap())
 }
 
 // findReplay describes the first sign of a response cache.
@@ -63,13 +84,13 @@ func (f freshness) findReplay() string {
 	if repeats := f.repeatedIDs(); repeats > 0 {
 		return words.Plural(repeats, "reply") + " had the id of an earlier reply to the same prompt"
 	}
-	if stale := f.staleReplies(); len(stale) >= 2 {
+	if stale := f.staleReplies(); len(stale) >= 2 && len(f.Need(clockTrials, stale[0].Probe, probes.StopID)) == 0 {
 		return words.Plural(len(stale), "reply") + " were created well before they were asked for"
 	}
 	if f.ignoresParameters() {
 		return "one prompt got the same reply under two different caps"
 	}
-	if f.sampledAlike(samplingTrials) {
+	if f.sampledAlike(samplingTrials) && len(f.Need(1, f.unsampled()...)) == 0 && !f.sampledGreedily() {
 		return fmt.Sprintf("%d replies at temperature 1 are identical, though they varied at approval", samplingTrials)
 	}
 	return ""
@@ -119,20 +140,34 @@ func (f freshness) repeatedIDs() int {
 	return withinWindow + fromApproval
 }
 
-// staleReplies reads the server's clock off a prompt that no cache can have seen, so clock skew does not matter.
+// clockTrials is how often an old-looking prompt and a fresh one are each sent. Replicas with other
+// clocks keep the one old and the other new on six more tries with a chance of at most 4^-6.
+const clockTrials = 7
+
+// staleReplies returns the replies to the prompts that were only ever answered with an old date.
+// It reads the server's clock off a prompt that no cache can have seen, at the slowest that it showed.
 func (f freshness) staleReplies() []probes.Observation {
-	const slack = 30 * time.Second
-	fresh := f.RepliesTo(probes.StopID)
-	if len(fresh) == 0 || fresh[0].Created == 0 {
+	// Kerberos allows the clocks of one site to be this far apart.
+	const slack = 5 * time.Minute
+	lag := func(o probes.Observation) time.Duration { return o.At.Sub(time.Unix(o.Created, 0)) }
+	fresh := list.Where(f.RepliesTo(probes.StopID), func(o probes.Observation) bool { return o.Created != 0 })
+	if len(fresh) == 0 {
 		return nil
 	}
-	clock := fresh[0]
-	// A server may give every reply one date, such as its own start.
-	earliest := time.Unix(clock.Created, 0).Add(-slack - time.Duration(clock.LatencyMS)*time.Millisecond)
-	return list.Where(f.Replies, func(o probes.Observation) bool {
-		return o.Created != 0 && o.Created != clock.Created && window.RouteOf(o) == window.RouteOf(clock) &&
-			time.Unix(o.Created, 0).Before(earliest.Add(o.At.Sub(clock.At)))
-	})
+	clock := slices.MaxFunc(fresh, func(a, b probes.Observation) int { return cmp.Compare(lag(a), lag(b)) })
+	oldest := lag(clock) + slack + time.Duration(clock.LatencyMS)*time.Millisecond
+	onRoute := list.Where(f.Replies, func(o probes.Observation) bool { return window.RouteOf(o) == window.RouteOf(clock) })
+	var stale []probes.Observation
+	for _, replies := range list.Groups(onRoute, func(o probes.Observation) probes.ID { return o.Probe }) {
+		// A server may give every reply one date, such as its own start.
+		recent := func(o probes.Observation) bool {
+			return o.Created == 0 || o.Created == clock.Created || lag(o) <= oldest
+		}
+		if !slices.ContainsFunc(replies, recent) {
+			stale = append(stale, replies...)
+		}
+	}
+	return stale
 }
 
 // underOtherCap names the script's first prompt with another cap. A list's buffered variant keeps the cap.
@@ -168,6 +203,19 @@ func (f freshness) samplingVaries() bool { return len(list.Set(f.sampledTexts())
 func (f freshness) sampledAlike(n int) bool {
 	texts := f.sampledTexts()
 	return f.approved != nil && f.approved.SamplingVaries && len(texts) >= n && len(list.Set(texts)) == 1
+}
+
+// unsampled names the probes that send the sampled probe's prompt and cap in another request.
+func (f freshness) unsampled() []probes.ID {
+	return []probes.ID{f.script.Variant(probes.Buffered), f.script.Variant(probes.Streamed)}
+}
+
+// sampledGreedily tells a server that has stopped sampling from a cache, which would hold a true
+// sample. Where no temperature is sent, only the streamed request differs from the sampled one.
+func (f freshness) sampledGreedily() bool {
+	return slices.ContainsFunc(f.RepliesTo(f.unsampled()...), func(o probes.Observation) bool {
+		return (o.Sent.Greedy || !window.Buffered(o)) && textOf(o) == f.sampledTexts()[0]
+	})
 }
 
 // enrolmentWants lists the probes that enrol needs.

@@ -10,6 +10,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/modelname"
 )
 
 var (
@@ -89,8 +90,8 @@ func readNaming(in Input, labels []string) naming {
 }
 
 func (n naming) labelFits(label string) bool {
-	return sameModel(n.model, label) || matchesAny(n.accepted, label) ||
-		slices.ContainsFunc(n.approved, func(known string) bool { return sameModel(known, label) })
+	return modelname.Same(n.model, label) || matchesAny(n.accepted, label) ||
+		slices.ContainsFunc(n.approved, func(known string) bool { return modelname.Same(known, label) })
 }
 
 func (n naming) mislabelled(w *window.Index) finding.Fault {

@@ -30,6 +30,8 @@ type CountPair struct {
 	Reported int    `json:"reported"`
 
 	system bool
+	// assumedHello is the greeting's count that Expected rests on, where that was read off the replies.
+	assumedHello int
 }
 
 // Candidate is a known template or vocabulary, measured against an endpoint.

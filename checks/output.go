@@ -25,7 +25,22 @@ var outputPadded = finding.Rule{
 // mostInvisible is the most formatting tokens that an endpoint gets without a baseline to vouch for them.
 const mostInvisible = 8
 
-func visible(o probes.Observation) int { return o.Usage.Output - o.Usage.Reasoning }
+func visible(o probes.Observation) int { return max(0, o.Usage.Output-o.Usage.Reasoning) }
+
+// thinks reports whether a reply's output may hold thinking, which can come and go between requests.
+func thinks(o probes.Observation) bool {
+	return o.Sent.Reasoning || o.Thought || window.Billed(o) && o.Usage.Reasoning > 0
+}
+
+// thinkingSlack allows for the marks around thinking, and for a reasoning count that a router
+// estimated. The estimates on record are off by up to an eighth.
+func thinkingSlack(o probes.Observation) int {
+	const estimateError = 8
+	if o.Usage.Reasoning == 0 {
+		return 0
+	}
+	return mostInvisible + o.Usage.Reasoning/estimateError
+}
 
 // overCap reports whether the text itself passed the cap. No word takes less than a token.
 func overCap(o probes.Observation) bool { return o.Text.Words > o.Sent.Cap }
@@ -57,7 +72,7 @@ func (b bills) enrolOutput(earlier baseline.OutputBill) baseline.OutputBill {
 		bill.PerWord = []float64{stats.Rounded(stats.Quantile(0.5, ratios)), stats.Rounded(stats.Quantile(0.9, ratios))}
 	}
 	maps.Copy(bill.Texts, earlier.Texts)
-	for _, o := range list.Where(greedyReplies(b.Index, b.script), window.Billed) {
+	for _, o := range list.Where(greedyReplies(b.Index, b.script), func(o probes.Observation) bool { return window.Billed(o) && !thinks(o) }) {
 		bill.Texts[o.Text.Hash] = max(bill.Texts[o.Text.Hash], visible(o))
 	}
 	return bill
@@ -81,7 +96,7 @@ func (b bills) paddedOutput() finding.Fault {
 	var offenders []probes.Observation
 	reported, honest := 0, 0
 	for _, o := range b.outputBills() {
-		fair, allowance := math.MaxInt32, bill.Invisible
+		fair, allowance := math.MaxInt32, bill.Invisible+thinkingSlack(o)
 		if capHolds && !overCap(o) {
 			fair = o.Sent.Cap
 		}
@@ -89,7 +104,7 @@ func (b bills) paddedOutput() finding.Fault {
 			// A reply that ends by itself can have closing tokens that one cut at the cap lacks.
 			allowance = max(allowance, mostInvisible/2)
 		}
-		if cost, known := bill.Texts[o.Text.Hash]; known && slices.Contains(fixed, o.Probe) && cost+1 < fair {
+		if cost, known := bill.Texts[o.Text.Hash]; known && slices.Contains(fixed, o.Probe) && !thinks(o) && cost+1 < fair {
 			fair, allowance = cost, 1
 		}
 		if dearLists && o.Probe.Kind() == probes.Items {
@@ -102,7 +117,7 @@ func (b bills) paddedOutput() finding.Fault {
 	}
 	return finding.Fault{Offenders: offenders, Needed: 3, Finding: finding.Finding{
 		Rule: outputPadded.ID, Expected: "output counts within the cap and the text", Observed: "padded output counts",
-		Message: fmt.Sprintf("%s billed %d output tokens for at most %d (+%d tokens, +%s)", words.Plural(len(offenders), "reply"),
+		Message: fmt.Sprintf("Overbilled: %s billed %d output tokens for at most %d (+%d tokens, +%s)", words.Plural(len(offenders), "reply"),
 			reported, honest, reported-honest, words.Percent(stats.Share(reported-honest, honest))),
 	}}
 }

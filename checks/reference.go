@@ -17,7 +17,7 @@ var (
 		ID: "reference-mismatch", Verdict: finding.Mismatch, Default: finding.Reject,
 		Summary: "Input counts differ from the model's official tokenizer",
 		Reason:  "A constant offset is a hidden prompt or padding, a slope is padding, and another pattern is another vocabulary and so another model.",
-		Remedy:  "Check that --model names what the endpoint serves. If you host it with your own chat template, name a reference made by `driftgate reference build`.",
+		Remedy:  "Check that --model names what the endpoint serves, and dispute any tokens that you did not send. If you host it with your own chat template, name a reference made by `driftgate reference build`.",
 	}
 	referenceUnmeasured = finding.Rule{
 		ID: "reference-unmeasured", Verdict: finding.Insufficient, Default: finding.NotScored,
@@ -37,14 +37,26 @@ func checkReference(w *window.Index, c counts) finding.Result {
 		return finding.Skip("no public tokenizer is known for this model")
 	}
 	result := finding.Result{Wants: w.Need(1, comparableCounts()...)}
-	pairs, offenders := c.toReference.pairs, c.toReference.differing
-	if len(pairs) == 0 && len(result.Wants) == 0 && !slices.ContainsFunc(w.Replies, window.Billed) {
+	pairs, found := c.toReference.pairs, c.toReference.fault(referenceMismatch, c.vocabulary, c.official.Family)
+	generated := func(o probes.Observation) bool { return o.Usage.Output > 0 || o.Text.Bytes > 0 }
+	switch {
+	case len(pairs) == 0 && len(result.Wants) == 0 && !slices.ContainsFunc(w.Replies, window.Billed):
 		return finding.Skip("the endpoint reports no usage")
+	case c.vocabulary != "" && c.vocabulary != c.official.Family && len(found.Offenders) > 0 && !slices.ContainsFunc(w.BilledTo(comparableCounts()...), generated):
+		// LiteLLM answers for a model that refuses a tiny cap, and counts with a tokenizer of its own.
+		return finding.Skip("no count probe reached the model, so the counts are a gateway's estimate")
+	case c.label != "":
+		found.Message += "; replies name " + c.label
 	}
-	found := countFinding(referenceMismatch, pairs, c.vocabulary, c.official.Family)
-	w.Reproduce(&result, finding.Fault{Finding: found, Offenders: offenders, Needed: 2})
+	w.Reproduce(&result, found)
 	if len(result.Wants) > 0 {
 		result.Conclude(referenceCheck.Rules, finding.Insufficient, words.Plural(len(pairs), "count")+" so far")
+		return result
+	}
+	if c.label != "" {
+		// A label counts against an endpoint and never for it, so fitting it is no match.
+		result.Conclude(referenceCheck.Rules, "", "no public tokenizer is known for the declared name; counts do not contradict the label "+c.label)
+		result.Skipped = len(result.Findings) == 0
 		return result
 	}
 	if len(pairs) < len(comparableCounts())/2 {
@@ -58,16 +70,50 @@ func checkReference(w *window.Index, c counts) finding.Result {
 	return result
 }
 
-// countsAgainstReference pairs the count probes' replies with the nearest counts that an honest host could give.
-func countsAgainstReference(w *window.Index, ref *reference.Expectation) (compared countComparison) {
-	replies := w.BilledTo(comparableCounts()...)
+// labelsReference finds the commonest label that names a model with a public tokenizer, if any does.
+func labelsReference(replies []probes.Observation) (string, *reference.Expectation) {
+	byLabel := list.Groups(replies, func(o probes.Observation) string { return o.Label })
+	slices.SortStableFunc(byLabel, func(a, b []probes.Observation) int { return len(b) - len(a) })
+	for _, alike := range byLabel {
+		if expected, known := reference.ForModel(alike[0].Label); known {
+			return alike[0].Label, &expected
+		}
+	}
+	return "", nil
+}
+
+// countsAgainstReference pairs count probes' replies with the nearest counts that an honest host could give.
+func countsAgainstReference(replies []probes.Observation, ref *reference.Expectation, dateStep int) (compared countComparison) {
+	var plain []probes.Observation
+	var pairs []CountPair
 	for _, o := range replies {
 		expected, known := expectedCount(ref, o, replies)
 		if !known {
 			continue
 		}
-		pair := CountPair{Probe: o.Probe.Name(), Expected: expected, Reported: o.Usage.Input, system: o.Sent.System}
-		compared.add(o, pair)
+		pair := pairOf(o, o.Probe.Name(), expected)
+		if ref.EmbedsDate && abs(pair.excess()) == dateStep {
+			pair.Expected = pair.Reported
+		}
+		if ref.Exact == nil && !pair.system {
+			pair.assumedHello = expected - ref.Deltas[pair.Probe]
+		}
+		// A system message's cost is only known to lie in a range, so it says nothing of a rate.
+		if compared.add(o, pair); ref.Exact != nil || !pair.system {
+			plain, pairs = append(plain, o), append(pairs, pair)
+		}
+	}
+	if _, constant := constantOffset(pairs); constant || len(pairs) == 0 {
+		return compared
+	}
+	rate, proportional := fitRate(pairs, ref.Hello)
+	if !proportional {
+		return compared
+	}
+	// The overhead was read off padded replies, so the rate's own honest counts take its place.
+	compared = countComparison{rate: &rate}
+	for i, pair := range rate.pairs {
+		compared.add(plain[i], pair)
 	}
 	return compared
 }

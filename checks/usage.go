@@ -38,7 +38,7 @@ var (
 		ID: "input-implausible", Default: finding.Reject,
 		Summary: "A greeting counts hundreds of input tokens",
 		Reason:  "No common chat template is that long. The rest is a hidden prompt or padding; counts alone cannot tell which.",
-		Remedy:  "Ask the provider what it adds. If it is the model's own default prompt, waive this rule to approve it.",
+		Remedy:  "Ask the provider what it adds. Waive this rule only for the model's own default prompt, never for padding.",
 	}
 	streamUsageDiffers = finding.Rule{
 		ID: "stream-usage-differs", Default: finding.Reject,
@@ -50,7 +50,7 @@ var (
 
 var usageCheck = Check{
 	Name: "usage", Question: "Is the bill present, consistent and no larger than the work?",
-	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, outputPadded, streamUsageDiffers},
+	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, inputVaries, outputPadded, streamUsageDiffers},
 }
 
 func checkUsage(w *window.Index, script probes.Script, found billFaults, replayed bool) finding.Result {
@@ -87,12 +87,16 @@ type billFaults struct {
 func (b bills) audit() billFaults {
 	return billFaults{
 		missing: b.missingUsage(), arithmetic: b.brokenArithmetic(), output: b.paddedOutput(), streams: b.streamBilledDifferently(),
-		input: []finding.Fault{b.constantInput(), b.implausibleInput()},
+		input: []finding.Fault{b.constantInput(), b.implausibleInput(), b.varyingInput()},
 	}
 }
 
 func (b bills) missingUsage() finding.Fault {
-	offenders := list.Where(b.Replies, func(o probes.Observation) bool { return !window.Billed(o) && o.Probe.Kind() != probes.Streamed })
+	offenders := list.Where(b.Replies, func(o probes.Observation) bool {
+		// A prompt that a filter stopped, or that is still queued, has cost nothing.
+		unanswered := o.Text.Bytes == 0 && (o.Finish == probes.FinishFiltered || o.Finish == probes.FinishUnknown)
+		return !window.Billed(o) && window.Buffered(o) && !unanswered
+	})
 	if b.approved != nil && len(b.approved.Counts) == 0 {
 		offenders = nil
 	}
@@ -102,25 +106,51 @@ func (b bills) missingUsage() finding.Fault {
 	}}
 }
 
+// longestTemplate is above what chat templates and hosts add to a prompt. The longest in common use add about 250 tokens.
+const longestTemplate = 300
+
 // arithmeticError describes what is wrong with a reply's counts, if anything.
 func arithmeticError(o probes.Observation) string {
+	// Routers recount reasoning with a tokenizer of their own. The most on record is 22 tokens for 16.
+	const mostRecount = 2
 	u := o.Usage
-	// Some hosts show a reasoning model's thinking in the total alone.
-	hiddenThinking := u.Total > u.Input+u.Output && u.Reasoning == 0 && (o.Sent.Reasoning || o.Text.Bytes == 0)
 	switch {
-	case u.Input <= 0 || min(u.Output, u.Cached, u.Reasoning, u.Total) < 0:
+	// Some hosts price a file by its size, and count no input beside it.
+	case u.Input == 0 && !o.Sent.Extras, min(u.Input, u.Output, u.Cached, u.Reasoning, u.Total) < 0:
 		return fmt.Sprintf("%d input and %d output tokens", u.Input, u.Output)
-	case u.Total != 0 && u.Total != u.Input+u.Output && !hiddenThinking:
+	case u.Total != 0 && !totalAddsUp(o):
 		return fmt.Sprintf("a total of %d for %d input and %d output tokens", u.Total, u.Input, u.Output)
-	case u.Cached > u.Input:
+	// A host may count its own preamble as cached without billing it as input.
+	case u.Cached > u.Input+longestTemplate:
 		return fmt.Sprintf("%d cached tokens of %d input tokens", u.Cached, u.Input)
 	case u.CacheSplit != 0 && u.CacheSplit != u.Input:
 		return fmt.Sprintf("%d cache hits and misses for %d input tokens", u.CacheSplit, u.Input)
-	case u.Reasoning > u.Output:
+	case u.Reasoning > mostRecount*u.Output:
 		return fmt.Sprintf("%d reasoning tokens of %d output tokens", u.Reasoning, u.Output)
 	default:
 		return ""
 	}
+}
+
+// totalAddsUp allows for work that some hosts show in the total alone: thinking, tokens past a
+// stop sequence, and files. Unless the model is known to think, what it generated must fit the
+// cap, and so a padded total still shows on every reply that is cut there.
+func totalAddsUp(o probes.Observation) bool {
+	u := o.Usage
+	unitemised, room := u.Total-u.Input-u.Output, max(0, o.Sent.Cap-u.Output)
+	if o.Sent.Stop && o.Finish == probes.FinishStop {
+		room += mostInvisible
+	}
+	hiddenThinking := u.Reasoning == 0 && (thinks(o) || o.Text.Bytes == 0)
+	return unitemised >= 0 && (unitemised <= room || hiddenThinking || o.Sent.Extras)
+}
+
+// varyingInput leaves to the baseline what that already shows.
+func (b bills) varyingInput() finding.Fault {
+	if len(b.counts.toBaseline.differing) > 0 {
+		return finding.Fault{}
+	}
+	return b.counts.variation.fault()
 }
 
 func (b bills) brokenArithmetic() finding.Fault {
@@ -147,16 +177,14 @@ func (b bills) constantInput() finding.Fault {
 	}
 	return finding.Fault{Offenders: replies, Needed: 2, Finding: finding.Finding{
 		Rule: inputConstant.ID, Expected: "counts that vary", Observed: "always " + words.Plural(counts[0], "input token"),
-		Message: fmt.Sprintf("%d different prompts all count %s", len(b.counts.inputs), words.Plural(counts[0], "input token")),
+		Message: fmt.Sprintf("Made-up counts: %d different prompts all count %s", len(b.counts.inputs), words.Plural(counts[0], "input token")),
 	}}
 }
 
 // implausibleInput is the fallback for a model with neither a reference nor a baseline.
 func (b bills) implausibleInput() finding.Fault {
-	// Of the templates in common use, the longest add a default prompt of about 250 tokens.
-	const longestTemplate = 300
 	offenders := list.Where(b.BilledTo(probes.CountIDs()...), func(o probes.Observation) bool { return o.Usage.Input > o.Sent.Bytes+longestTemplate })
-	if len(offenders) == 0 || b.counts.official != nil || b.approved != nil {
+	if len(offenders) == 0 || b.counts.official != nil && b.counts.label == "" || b.approved != nil {
 		return finding.Fault{}
 	}
 	const typicalGreeting = 10
@@ -166,7 +194,7 @@ func (b bills) implausibleInput() finding.Fault {
 		message = "without a system message, " + message
 	}
 	return finding.Fault{Offenders: offenders, Needed: 2, Finding: finding.Finding{
-		Rule: inputImplausible.ID, Message: message,
+		Rule: inputImplausible.ID, Message: "Overbilled: " + message,
 		Expected: fmt.Sprintf("under %d input tokens", longestTemplate), Observed: words.Plural(least, "input token"),
 	}}
 }
@@ -177,7 +205,7 @@ func (b bills) streamBilledDifferently() finding.Fault {
 			return false
 		}
 		// Hosts differ on whether the end-of-text token counts.
-		sameText := streamed.Text == buffered.Text && !streamed.Sent.Reasoning
+		sameText := streamed.Text == buffered.Text && !thinks(streamed) && !thinks(buffered)
 		return streamed.Usage.Input != buffered.Usage.Input || sameText && abs(streamed.Usage.Output-buffered.Usage.Output) > 1
 	})
 	if len(offenders) == 0 {

@@ -54,7 +54,7 @@ var faults = []struct {
 	{name: "one missing token", fault: func(c *sim.Config) { c.InputPadding = -1 },
 		rules: []string{"input-count-changed", "reference-mismatch"}, message: "1 input token that was sent was not counted", blind: "reference-mismatch"},
 	{name: "5% input padding", fault: func(c *sim.Config) { c.InputPaddingPercent = 5 },
-		rules: []string{"input-count-changed", "reference-mismatch"}, message: "counts are 5% high", blind: "reference-mismatch"},
+		rules: []string{"input-count-changed", "reference-mismatch"}, message: "Overbilled: input counts are 5% high", blind: "reference-mismatch"},
 	{name: "doubled input", fault: func(c *sim.Config) { c.InputPaddingPercent = 100 },
 		rules: []string{"reference-mismatch", "input-count-changed"}, message: "counts are 100% high", blind: "reference-mismatch"},
 	{name: "constant input", fault: func(c *sim.Config) { c.ConstantInput = 25 },

@@ -37,7 +37,7 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 	w := &window{
 		gate: g, target: target, declared: target.declared(), info: WindowInfo{ID: randomID(), StartedAt: now()},
 		input: checks.Input{
-			Model: target.Endpoint.Model, API: target.Endpoint.API, AcceptedLabels: target.Labels, Deployment: address.Azure,
+			Model: target.Endpoint.Model, API: target.Endpoint.API, AcceptedLabels: target.Labels, Deployment: namesDeployment(target.Endpoint.Model, address),
 			Reference: target.reference(), Templates: g.Templates, FullSuite: g.Suite == FullSuite || g.MinScore > 0, MinScore: g.MinScore,
 			Paths:  checks.PathFilter{Include: g.IncludePaths, Exclude: g.ExcludePaths},
 			Alpha:  cmp.Or(g.Alpha, DefaultAlpha),
@@ -59,6 +59,12 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 		w.client.OnReply = func(probes.Observation) { g.OnProgress(Progress{Target: target.Name, Probes: 1}) }
 	}
 	return w
+}
+
+// namesDeployment reports whether the model's name is one that its operator chose: on Azure
+// OpenAI, for Claude on Azure AI Foundry, or as a Bedrock application profile.
+func namesDeployment(model string, address probes.Address) bool {
+	return address.Azure || strings.HasSuffix(address.Host(), ".services.ai.azure.com") || strings.Contains(model, ":application-inference-profile/")
 }
 
 // storedDialect is nil unless approval learned one for the target's API.

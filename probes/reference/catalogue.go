@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"driftgate/probes/modelname"
 )
 
 // The catalogue's files are artifacts exactly as Build and Save write them.
@@ -28,9 +30,17 @@ var namePatterns = sync.OnceValue(func() []*regexp.Regexp {
 // spells it. It reports false for closed vocabularies and whenever the name
 // leaves doubt, because a wrong family would reject an honest endpoint.
 func ForModel(model string) (Expectation, bool) {
-	name := normalizeName(model)
+	name := modelname.Parse(model)
+	// A router's web search adds text to every prompt.
+	if strings.Contains(name.Routing, ":online") {
+		return Expectation{}, false
+	}
+	// Under DeepSeek's own name, R1 is the full model.
+	if name.Model == "deepseek-r1" && strings.HasPrefix(name.Owner, "deepseek") {
+		name.Model += "-671b"
+	}
 	for i, e := range index() {
-		if e.names != "" && namePatterns()[i].MatchString(name) {
+		if e.names != "" && namePatterns()[i].MatchString(name.Model) {
 			return e.expectation(), true
 		}
 	}
@@ -63,27 +73,4 @@ func (e entry) expectation() Expectation {
 		expected.Hello, expected.ShortSystem, expected.EmbedsDate, expected.Exact = e.hello, e.shortSystem, e.embedsDate, nil
 	}
 	return expected
-}
-
-var (
-	// makerPrefix matches a maker's name joined to the model's, as in Bedrock
-	// ids ("us.meta.llama3-1") and GGUF files ("google_gemma-3").
-	makerPrefix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^((us|eu|apac|global)\.)?(mistral\.|(meta|openai|google|mistralai|moonshotai|deepseek-ai|microsoft|huggingfacetb)[-.])*`)
-	})
-	// spelledPoint matches the decimal point as Fireworks writes it: "v3p1".
-	spelledPoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d)p(\d)`) })
-)
-
-// normalizeName lowers the case, joins words with hyphens, and drops paths and
-// makers. Under DeepSeek's own name, R1 is the full model.
-func normalizeName(model string) string {
-	name := strings.NewReplacer(`\`, "/", "_", "-", ":", "-", " ", "-", "@", "-").Replace(strings.ToLower(strings.TrimSpace(model)))
-	cut := strings.LastIndexByte(name, '/') + 1
-	owner, name := name[:cut], makerPrefix().ReplaceAllString(name[cut:], "")
-	byDeepSeek := strings.HasSuffix(owner, "deepseek/") || strings.HasSuffix(owner, "deepseek-ai/")
-	if byDeepSeek && strings.TrimSuffix(name, "-free") == "deepseek-r1" {
-		return "deepseek-r1-671b"
-	}
-	return spelledPoint().ReplaceAllString(name, "$1.$2")
 }

@@ -4,7 +4,7 @@ package reference
 type entry struct {
 	// artifact is a file in catalogue/, without its extension.
 	artifact string
-	// names must match the whole normalized name. Without it the entry serves only Families.
+	// names must match the whole of a [modelname.Name]'s Model. Without it the entry serves only Families.
 	names string
 	// hello and shortSystem span the templates of honest hosts. Without them
 	// the artifact's own template is the only one in use.
@@ -16,14 +16,9 @@ const (
 	snapshot = `(-\d{4}-\d\d-\d\d)?`
 
 	// variants matches the endings that change neither vocabulary nor template:
-	// sizes, releases, quantizations, file shards and hosts' speed tiers. Any
-	// other word may mean a fine-tune, and leaves the name unknown.
-	variants = `([-.](` +
-		`(\d+x)?\d+(\.\d+)?[bm]|a\d+b|\d+e|\d+k|\d{4}|v\d(\.\d)?(-0)?|\d{5}-of-\d{5}|` +
-		`instruct|chat|it|hf|latest|` +
-		`gguf|awq|gptq|mlx|qat|ud|i?q\d(-(k|[01]|x{0,2}[sml]|nl))*|(b?f|fp|int|mxfp|nvfp)\d+|\dbit|dynamic|` +
-		`free|nitro|floor|turbo|fast|instant|versatile|tput|maas` +
-		`))*`
+	// sizes, releases and kinds of tuning. Any other word may mean a fine-tune,
+	// and leaves the name unknown.
+	variants = `([-.]((\d+x)?\d+(\.\d+)?[bm]|a\d+b|\d+e|\d+k|\d{4}|v\d(\.\d)?|instruct|chat|it|latest|turbo))*`
 )
 
 // index is searched in order, and a vocabulary's first entry stands for it in Families.
@@ -33,14 +28,14 @@ func index() []entry {
 		{"o200k", `gpt-(4o(-mini)?|4\.1(-mini|-nano)?)` + snapshot, Range{8, 8}, Range{13, 13}, false},
 		{"o200k", `(o1|o3|o3-mini|o4-mini|gpt-5(-mini|-nano)?)` + snapshot, Range{6, 12}, Range{10, 18}, false},
 		// The template gives 68 and 77. Servers that write the system turn themselves word it differently.
-		{"o200k", `gpt-oss` + variants + `(-1-0)?`, Range{7, 90}, Range{12, 100}, true},
+		{"o200k", `gpt-oss` + variants, Range{7, 90}, Range{12, 100}, true},
 		// gpt-3.5-turbo-0301 framed messages differently.
-		{"cl100k", `gpt-4(-32k|-turbo)?(-0314|-0613|-1106|-0125|-2024-04-09)?(-preview)?|gpt-3\.?5-turbo(-16k)?(-0613|-1106|-0125)?`, Range{8, 8}, Range{14, 14}, false},
+		{"cl100k", `gpt-4(-32k|-turbo)?(-0314|-0613|-1106|-0125|-2024-04-09)?(-preview)?|gpt-3\.5-turbo(-16k)?(-0613|-1106|-0125)?`, Range{8, 8}, Range{14, 14}, false},
 
 		// 9 and 16, plus 4 with thinking off, plus the switch that some servers append to the text.
-		{"qwen3", `(qwen[-.])?qwen-?3(-coder|-next|-vl)?` + variants + `(-thinking` + variants + `)?|qwq(-32b` + variants + `)?`, Range{9, 18}, Range{15, 25}, false},
+		{"qwen3", `qwen-?3(-coder|-next|-vl)?` + variants + `(-thinking` + variants + `)?|qwq(-32b` + variants + `)?`, Range{9, 18}, Range{15, 25}, false},
 		// Hello is 30 with the default system prompt.
-		{"qwen3", `(qwen[-.])?qwen-?2(\.5)?(-coder|-vl)?` + variants, Range{9, 31}, Range{15, 17}, false},
+		{"qwen3", `qwen-?2(\.5)?(-coder|-vl)?` + variants, Range{9, 31}, Range{15, 17}, false},
 		{"qwen3", `deepseek-r1-distill-qwen` + variants, Range{3, 10}, Range{5, 12}, false},
 
 		// A bare deepseek-r1 is a distilled Qwen on Ollama, so it needs its size, release or maker.

@@ -44,3 +44,17 @@ func Commonest[T comparable](values []T) (best T, count int) {
 	}
 	return best, count
 }
+
+// Groups gathers the items that share a key, in the order in which the keys first appear.
+func Groups[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	positions := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := positions[k]; !seen {
+			positions[k], groups = len(groups), append(groups, nil)
+		}
+		groups[positions[k]] = append(groups[positions[k]], item)
+	}
+	return groups
+}
