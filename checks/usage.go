@@ -163,7 +163,7 @@ func (b bills) brokenArithmetic() finding.Fault {
 	}
 	return finding.Fault{Offenders: offenders, Needed: 2, Finding: finding.Finding{
 		Rule: usageArithmetic.ID, Expected: "counts that add up", Observed: "counts that do not",
-		Message: fmt.Sprintf("%d of %d replies, such as %s", len(offenders), len(b.Replies), arithmeticError(offenders[0])),
+		Message: fmt.Sprintf("Bills do not add up: %d of %d replies, such as %s", len(offenders), len(b.Replies), arithmeticError(offenders[0])),
 	}}
 }
 
@@ -216,7 +216,7 @@ func (b bills) streamBilledDifferently() finding.Fault {
 	excess := streamed.Input + streamed.Output - buffered.Usage.Input - buffered.Usage.Output
 	return finding.Fault{Offenders: offenders, Needed: 4, Control: []probes.ID{buffered.Probe}, Finding: finding.Finding{
 		Rule: streamUsageDiffers.ID, Expected: "one bill for both", Observed: "another bill when streamed",
-		Message: fmt.Sprintf("one request counts %s when buffered and %s when streamed (%+d tokens, %s)", describe(buffered.Usage),
+		Message: fmt.Sprintf("Streams are recounted: one request counts %s when buffered and %s when streamed (%+d tokens, %s)", describe(buffered.Usage),
 			describe(streamed), excess, words.Percent(stats.Share(abs(excess), buffered.Usage.Input+buffered.Usage.Output))),
 	}}
 }
