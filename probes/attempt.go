@@ -16,7 +16,7 @@ func (c *Client) header(credential families.Credential, routing string) http.Hea
 	header := c.adapter.Header(c.address, keys[credential])
 	for name, value := range c.endpoint.Headers {
 		// A stranger has none of the target's secrets, any of which may be what lets it in.
-		if credential == families.OwnCredential || !c.endpoint.holdsSecret(value) {
+		if credential == families.OwnCredential || !c.endpoint.isSecretHeader(name, value) {
 			header.Set(name, value)
 		}
 	}
@@ -38,9 +38,16 @@ func (c *Client) attempt(ctx context.Context, credential families.Credential, r 
 	if err != nil {
 		return x, transport.Failed(transport.CauseRefused, "encoding the request: %v", err)
 	}
+	address, routing := c.address, nonce()
+	if credential != families.OwnCredential {
+		address = address.WithoutQuery(transport.LooksSecret)
+	}
+	if r.CachePrefix {
+		routing = c.window
+	}
 	call := transport.Call{
-		Method: http.MethodPost, URL: c.adapter.URL(c.address, r), Header: c.header(credential, r.Caller),
-		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.limits.AttemptTimeout,
+		Method: http.MethodPost, URL: c.adapter.URL(address, r), Header: c.header(credential, routing),
+		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.limits.AttemptTimeout),
 	}
 	x.Timing, problem = transport.RoundTrip(ctx, c.http, call, func(response *http.Response) *transport.Setback {
 		return x.Read(c.adapter, r.Stream, response)

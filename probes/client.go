@@ -1,10 +1,10 @@
 package probes
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"sync"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -18,11 +18,18 @@ import (
 
 // Limits bound one window.
 type Limits struct {
-	Concurrency    int
-	MaxTokens      int
+	Concurrency int
+	MaxTokens   int
+	// AttemptTimeout bounds one request. Zero means two minutes.
 	AttemptTimeout time.Duration
 	// Host is shared by the clients of one host, to limit their requests together.
 	Host *semaphore.Weighted
+	// Pacers is shared by all clients, so that those of one host and key pace together. Nil paces this client alone.
+	Pacers *transport.Pacers
+	// RequestsPerMinute is the user's ceiling, which is used in full. Zero is none.
+	RequestsPerMinute float64
+	// RecordedRate is an earlier [Client.Rate], to start from. Zero is none.
+	RecordedRate float64
 }
 
 // failuresInOutage is how many probes in a row must fail before the endpoint
@@ -47,10 +54,10 @@ type Client struct {
 
 	failuresInARow atomic.Int32
 
-	mu      sync.Mutex
-	dialect apis.Dialect
-	// revision counts changes of dialect, so that refusals of an outdated one teach nothing.
-	revision int
+	requests atomic.Uint32
+	learning learning
+	pacer    *transport.Pacer
+	patience transport.Patience
 }
 
 // NewClient validates the endpoint. window is a random id, unique to this window.
@@ -67,33 +74,25 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 	if limits.Host == nil {
 		limits.Host = semaphore.NewWeighted(int64(limits.Concurrency))
 	}
+	secrets := endpoint.secrets()
+	pacer := cmp.Or(limits.Pacers, &transport.Pacers{}).For(address.Host(), secrets)
+	pacer.Expect(limits.RequestsPerMinute, limits.RecordedRate)
 	return &Client{
-		endpoint: endpoint, address: address, adapter: a, http: transport.NewHTTPClient(endpoint.RootCAs),
-		redactor: transport.NewRedactor(append([]string{endpoint.Key}, endpoint.Secrets...), endpoint.Model), limits: limits, budget: transport.NewBudget(limits.MaxTokens),
-		Families: families.All(), window: window, dialect: *dialect,
+		Families: families.All(), endpoint: endpoint, address: address, adapter: a, window: window,
+		http: transport.NewHTTPClient(endpoint.RootCAs), redactor: transport.NewRedactor(secrets, endpoint.Model),
+		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect},
 	}, nil
 }
 
 // Dialect returns what the endpoint has accepted so far.
 func (c *Client) Dialect() apis.Dialect {
-	dialect, _ := c.currentDialect()
+	dialect, _ := c.learning.current()
 	return dialect
 }
 
-func (c *Client) currentDialect() (apis.Dialect, int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.dialect, c.revision
-}
-
-// revise replaces the dialect, unless another request has done so since revision.
-func (c *Client) revise(revision int, dialect apis.Dialect) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.revision == revision {
-		c.dialect, c.revision = dialect, revision+1
-	}
-}
+// Rate returns the endpoint's limit in requests a minute, as it was learned, stated
+// in headers or recorded. It is zero if none has shown.
+func (c *Client) Rate() float64 { return c.pacer.Limit() }
 
 // Collect sends probes concurrently and returns their observations in the order
 // of ids. A failure means that the window must end; the observations still count.
@@ -114,13 +113,8 @@ func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Obse
 	group.SetLimit(concurrency)
 	for i, id := range ids {
 		group.Go(func() error {
-			defer func() {
-				if crash := recover(); crash != nil {
-					ended.Store(&transport.Failure{Cause: transport.CauseCrash, Message: c.redactor.Clean(fmt.Sprint(crash), longestMessage)})
-				}
-			}()
 			if ended.Load() == nil {
-				results[i] = c.send(ctx, id)
+				results[i] = c.send(ctx, id, &c.learning)
 				results[i].Serial = concurrency == 1
 				ended.CompareAndSwap(nil, c.outage(results[i]))
 			}
@@ -128,14 +122,10 @@ func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Obse
 		})
 	}
 	_ = group.Wait()
-	observations := results[:0]
-	for _, o := range results {
-		if o.Attempts > 0 {
-			observations = append(observations, o)
-		}
-	}
-	return observations, ended.Load()
+	return slices.DeleteFunc(results, unsent), ended.Load()
 }
+
+func unsent(o Observation) bool { return o.Attempts == 0 }
 
 // outage returns the failure that ends the window, if o shows one.
 func (c *Client) outage(o Observation) *transport.Failure {
@@ -143,7 +133,7 @@ func (c *Client) outage(o Observation) *transport.Failure {
 	case o.OK():
 		c.failuresInARow.Store(0)
 		return nil
-	case o.Failure.Cause.EndsAnyProbe():
+	case o.Failure.Cause.EndsAnyProbe(), unsent(o), c.patience.Exhausted():
 		return o.Failure
 	case o.Sent.MayFail:
 		return nil

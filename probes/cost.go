@@ -1,5 +1,9 @@
 package probes
 
+import (
+	"driftgate/probes/apis"
+)
+
 // Charge counts tokens that were spent elsewhere against the cap. Call it before collecting.
 func (c *Client) Charge(tokens int) { c.budget.Charge(tokens) }
 
@@ -16,14 +20,30 @@ func estimate(sent Sent) int {
 	return guess
 }
 
-// Tokens is what the probe cost: its bill, or an estimate where the reply had none.
-func (o Observation) Tokens() int {
-	switch {
-	case !o.OK():
-		return 0
-	case o.Usage == nil:
-		return estimate(o.Sent)
-	default:
-		return o.Usage.Billed()
+// cost is a reply's bill, or an estimate where it had none.
+func cost(sent Sent, usage *apis.Usage) int {
+	if usage == nil {
+		return estimate(sent)
 	}
+	return usage.Billed()
+}
+
+func usageOf(reply apis.Reply) *apis.Usage {
+	// Bridges between APIs write zeros where they have no counts.
+	if reply.Usage == nil || *reply.Usage == (apis.Usage{}) {
+		return nil
+	}
+	return reply.Usage
+}
+
+// Tokens is what the probe cost, with any replies that were discarded.
+func (o Observation) Tokens() int {
+	tokens := 0
+	for _, discard := range o.Discarded {
+		tokens += discard.Tokens
+	}
+	if o.OK() {
+		tokens += cost(o.Sent, o.Usage)
+	}
+	return tokens
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"driftgate/probes/apis"
+	"driftgate/probes/transport"
 )
 
 // Endpoint says where and how to send probes.
@@ -21,7 +22,8 @@ type Endpoint struct {
 	// Key is empty for an endpoint that needs none.
 	Key     string
 	Headers map[string]string
-	// Secrets are header values that get the same protection as Key.
+	// Secrets are whole header values that get the same protection as Key. So do all
+	// query values of BaseURL, and the values of Headers that look like credentials.
 	Secrets []string
 	// Body holds extra fields for every request.
 	Body map[string]any
@@ -51,8 +53,33 @@ func (e Endpoint) Address() (apis.Address, error) {
 	return adapter.Locate(*base, e.Model)
 }
 
-func (e Endpoint) holdsSecret(value string) bool {
-	return slices.ContainsFunc(e.Secrets, func(secret string) bool { return secret != "" && strings.HasSuffix(value, secret) })
+// CarriesSecrets reports whether requests hold a key, or a header or query value that is or looks like a credential.
+func (e Endpoint) CarriesSecrets() bool { return len(e.secrets().Credentials()) > 0 }
+
+func (e Endpoint) secrets() transport.Secrets {
+	var secrets transport.Secrets
+	secrets.AddKey(e.Key)
+	for _, value := range e.Secrets {
+		secrets.AddHeader(value)
+	}
+	for name, value := range e.Headers {
+		if transport.LooksSecret(name, value) {
+			secrets.AddHeader(value)
+		}
+	}
+	if base, err := url.Parse(strings.TrimSpace(e.BaseURL)); err == nil {
+		for name, values := range base.Query() {
+			for _, value := range values {
+				secrets.AddQuery(name, value)
+			}
+		}
+	}
+	return secrets
+}
+
+func (e Endpoint) isSecretHeader(name, value string) bool {
+	return transport.LooksSecret(name, value) ||
+		slices.ContainsFunc(e.Secrets, func(secret string) bool { return secret != "" && strings.Contains(value, secret) })
 }
 
 func (e Endpoint) checkCredentials(base *url.URL) error {

@@ -31,7 +31,7 @@ var fuzzBodies = []string{
 
 // requireStorable reads a body with every adapter, and reduces it with every kind of grader.
 func requireStorable(t *testing.T, body []byte, stream bool) {
-	client := &Client{redactor: transport.NewRedactor([]string{fuzzKey}, "")}
+	client := &Client{redactor: transport.NewRedactor(Endpoint{Key: fuzzKey}.secrets(), "")}
 	for _, api := range apis.All() {
 		a, _ := apis.For(api)
 		var x exchange

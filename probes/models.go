@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"driftgate/probes/apis"
 	"driftgate/probes/families"
@@ -28,7 +29,7 @@ func (c *Client) Models(ctx context.Context) ([]string, *transport.Failure) {
 		seen[cursor] = true
 		var names []string
 		var next string
-		if problem := transport.Retry(ctx, func() (problem *transport.Setback) {
+		if problem := transport.Retry(ctx, &c.patience, func() (problem *transport.Setback) {
 			names, next, problem = c.modelPage(ctx, cursor)
 			return problem
 		}); problem != nil {
@@ -36,7 +37,7 @@ func (c *Client) Models(ctx context.Context) ([]string, *transport.Failure) {
 		}
 		for _, name := range names {
 			// Gemini lists resource names, and replies carry the bare one.
-			models = append(models, c.redactor.Clean(strings.TrimPrefix(name, "models/"), longestModel))
+			models = append(models, c.redactor.Name(strings.TrimPrefix(name, "models/"), longestModel))
 		}
 		if cursor = next; cursor == "" {
 			slices.Sort(models)
@@ -50,10 +51,16 @@ func (c *Client) modelPage(ctx context.Context, cursor string) (names []string, 
 	listing := c.adapter.Listing()
 	page := transport.Call{
 		Method: http.MethodGet, URL: listing.URL(c.address, cursor), Header: c.header(families.OwnCredential, c.window),
-		Limit: maxPageBytes, Timeout: c.limits.AttemptTimeout,
+		Limit: maxPageBytes, Timeout: c.patience.Timeout(c.limits.AttemptTimeout),
 	}
 	var x apis.Exchange
-	if _, problem := transport.RoundTrip(ctx, c.http, page, x.ReadDocument); problem != nil {
+	sent := time.Now()
+	_, problem = transport.RoundTrip(ctx, c.http, page, x.ReadDocument)
+	if problem != nil {
+		problem.Failure = *c.failure(problem)
+	}
+	if c.patience.Record(sent, problem); problem != nil {
+		problem.Final = problem.Final || c.patience.Exhausted()
 		return nil, "", problem
 	}
 	return listing.Read(x.Body)

@@ -20,6 +20,9 @@ type Observation struct {
 	// Attempts counts the requests sent, retries included.
 	Attempts  int             `json:"attempts"`
 	Incidents []apis.Incident `json:"incidents,omitempty"`
+	// FailedAttempts and Discarded account, each in order, for every attempt but the one whose reply is below.
+	FailedAttempts []FailedAttempt `json:"failed_attempts,omitempty"`
+	Discarded      []Discard       `json:"discarded,omitempty"`
 	// Failure is set when no attempt gave a usable reply. The fields below are then empty.
 	Failure *transport.Failure `json:"failure,omitempty"`
 
@@ -44,6 +47,13 @@ type Observation struct {
 	Text   Text   `json:"text,omitzero"`
 	// Thought is set when the reply carried reasoning.
 	Thought bool `json:"thought,omitempty"`
+	// ThinkTag is set when the text begins with a think tag.
+	ThinkTag bool `json:"think_tag,omitempty"`
+	// ReasoningBytes is the length of the reasoning that could be read, beside the text or in it.
+	ReasoningBytes int `json:"reasoning_bytes,omitempty"`
+	// Garbled counts U+FFFD, which stands for broken bytes, in the text and the tool calls.
+	Garbled int    `json:"garbled,omitempty"`
+	Calls   []Call `json:"calls,omitempty"`
 	// Score is the share of a graded probe that the reply got right. It is absent
 	// for a trial whose cap ran out before the answer began.
 	Score *float64 `json:"score,omitempty"`
@@ -52,6 +62,39 @@ type Observation struct {
 
 	// wantsIntegerLogprobs tells learning that the list was too short, in the form of the hosts that take its length.
 	wantsIntegerLogprobs bool
+	viaLiteLLM           bool
+}
+
+// FailedAttempt is a request that got no usable reply. Status is zero if it got no error reply either.
+type FailedAttempt struct {
+	Cause  transport.Cause `json:"cause"`
+	Status int             `json:"status,omitempty"`
+}
+
+// Discard is a reply that changed the dialect, so that its probe was sent again.
+type Discard struct {
+	Lesson Lesson `json:"lesson"`
+	Tokens int    `json:"tokens"`
+	Label  string `json:"label,omitempty"`
+}
+
+// Lesson is what a discarded reply showed.
+type Lesson string
+
+// Lessons.
+const (
+	// Thinking is a model that thought where the dialect left no room, or too little.
+	Thinking Lesson = "thinking"
+	// LeastCap is an empty reply in place of the refusal of a low cap.
+	LeastCap Lesson = "least-cap"
+)
+
+// Call describes a tool call without keeping it.
+type Call struct {
+	// Tool hashes the tool's name.
+	Tool Hash `json:"tool"`
+	// Parses is set when the arguments are a JSON object.
+	Parses bool `json:"parses"`
 }
 
 // OK reports whether the probe got a usable reply.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"driftgate/probes/apis"
 	"driftgate/probes/families"
@@ -28,6 +29,9 @@ const (
 	longestMessage = 300
 )
 
+// mostCalls bounds what a model that calls tools in a loop can add to a log.
+const mostCalls = 16
+
 // uniqueIDLength keeps out the short counters that honest servers reuse.
 const uniqueIDLength = 20
 
@@ -38,17 +42,14 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 	if !x.FirstToken.IsZero() {
 		o.FirstTokenMS = milliseconds(x.FirstToken.Sub(x.Connected))
 	}
-	o.Label = c.redactor.Clean(reply.Label, longestValue)
+	o.Label = c.redactor.Name(reply.Label, longestValue)
 	o.Provenance = c.provenance(reply, x.Header)
 	if len(reply.ID) >= uniqueIDLength {
 		o.Stamp = families.LongHash(reply.ID)
 	}
 	o.Created, o.CacheHit = reply.Created, servedFromCache(x.Header)
 	o.Finish = reply.Finish
-	// Bridges between APIs write zeros where they have no counts.
-	if reply.Usage != nil && *reply.Usage != (apis.Usage{}) {
-		o.Usage = reply.Usage
-	}
+	o.Usage = usageOf(reply)
 
 	if o.Top = candidates(reply.Tokens, probe.Logprobs); o.Top != nil && o.Top[0].Position == 0 && possible(reply.Tokens[0].Chosen.Logprob) {
 		o.Shortfall = max(0, roundTo(o.Top[0].Logprob-reply.Tokens[0].Chosen.Logprob, 1e3))
@@ -63,6 +64,12 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 	}
 	o.Text = Text{Hash: families.ShortHash(output), Bytes: len(output), Words: len(strings.Fields(output))}
 	o.Thought = reply.Thought || reply.OpensWithThinkTag()
+	o.ThinkTag, o.ReasoningBytes = reply.OpensWithThinkTag(), len(reply.VisibleReasoning())
+	o.Garbled = strings.Count(output, string(utf8.RuneError))
+	for _, call := range reply.Calls[:min(len(reply.Calls), mostCalls)] {
+		o.Calls = append(o.Calls, Call{Tool: families.ShortHash(call.Name), Parses: call.Parses()})
+	}
+	o.viaLiteLLM = x.Header.Get("X-Litellm-Call-Id")+x.Header.Get("X-Litellm-Version") != ""
 	if probe.Answer != nil && (text != "" || !o.Sent.Reasoning) {
 		o.Answer = probe.Answer(text)
 	}
@@ -78,16 +85,16 @@ func milliseconds(d time.Duration) float64 { return roundTo(d.Seconds()*1000, 10
 
 func (c *Client) provenance(reply apis.Reply, header http.Header) Provenance {
 	p := Provenance{
-		Provider:    c.redactor.Clean(reply.Provider, longestValue),
-		Fingerprint: c.redactor.Clean(reply.Fingerprint, longestValue),
-		IDShape:     idShape(c.redactor.Clean(reply.ID, longestValue)),
+		Provider:    c.redactor.Name(reply.Provider, longestValue),
+		Fingerprint: c.redactor.Name(reply.Fingerprint, longestValue),
+		IDShape:     idShape(c.redactor.Name(reply.ID, longestValue)),
 	}
 	for _, name := range slices.Concat(gatewayRouteHeaders, c.endpoint.RouteHeaders) {
 		if value := header.Get(name); value != "" {
 			if p.Headers == nil {
 				p.Headers = map[string]string{}
 			}
-			p.Headers[strings.ToLower(name)] = c.redactor.Clean(value, longestValue)
+			p.Headers[strings.ToLower(name)] = c.redactor.Name(value, longestValue)
 		}
 	}
 	return p

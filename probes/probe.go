@@ -2,6 +2,8 @@ package probes
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"driftgate/probes/apis"
@@ -18,23 +20,37 @@ type (
 	Hash = families.Hash
 )
 
-// thinkingAllowance is the room that a reasoning model gets before its answer.
-const thinkingAllowance = 1024
+// callers is how many end users the probes pose as. Gateways keep a record of each, so they are
+// few and always the same. A route that takes a tenth of all users misses these once in 850 times.
+const callers = 64
 
-// fit adapts a probe to a dialect. It also puts a nonce in two fields that do not
+func caller(index uint32) string {
+	const letters = 26
+	index %= callers
+	return fmt.Sprintf("driftgatea%c%c", 'a'+index/letters, 'a'+index%letters)
+}
+
+func nonce() string { return strings.ToLower(rand.Text()[:12]) }
+
+// fit adapts a probe to a dialect. It also puts a nonce in a field that does not
 // change the reply, so that a response cache misses.
 func (c *Client) fit(probe Probe, dialect apis.Dialect) apis.Request {
-	nonce := strings.ToLower(rand.Text()[:12])
 	if probe.MustAnswer && (dialect.Reasoning || probe.Effort != apis.Curbed) {
-		probe.Cap += thinkingAllowance
+		probe.Cap += max(thinkingRoom, dialect.ThinkingRoom)
 	}
 	// A trial is unique already, and some hosts refuse stop sequences beside a schema.
 	if !probe.Task && probe.Format == nil {
-		probe.Stop = append([]string{"^" + nonce}, probe.Stop...)
+		probe.Stop = append([]string{"^" + nonce()}, probe.Stop...)
 	}
 	r := c.adapter.Fit(probe.Prompt, c.endpoint.Model, dialect)
-	if r.Caller = nonce; r.CachePrefix {
-		r.Caller = c.window
+	switch {
+	case r.CachePrefix:
+		r.Caller = caller(uint32(sha256.Sum256([]byte(c.window))[0]))
+	case probe.Task, dialect.CacheSwitch, len(r.Stop) > 0 && probe.Format == nil:
+		r.Caller = caller(c.requests.Add(1))
+	default:
+		// No other field is left for the nonce.
+		r.Caller = nonce()
 	}
 	return r
 }

@@ -16,31 +16,44 @@ import (
 // mostLessons bounds how often one probe may change the dialect.
 const mostLessons = 8
 
-// send turns one probe into one observation, through any retries.
-func (c *Client) send(ctx context.Context, id ID) Observation {
-	o := Observation{Probe: id}
+// send turns one probe into one observation, through any retries and changes of dialect.
+func (c *Client) send(ctx context.Context, id ID, learning *learning) (o Observation) {
+	o.Probe = id
+	defer func() {
+		if crash := recover(); crash != nil {
+			o.Failure = &transport.Failure{Cause: transport.CauseCrash, Message: c.redactor.Message(fmt.Sprint(crash), longestMessage)}
+		}
+	}()
 	probe, err := c.Families.Build(id, c.window)
 	if err != nil {
 		o.Failure = &transport.Failure{Cause: transport.CauseCrash, Message: err.Error()}
 		return o
 	}
-	for lesson := 0; ; lesson++ {
-		dialect, revision := c.currentDialect()
+	for lessons := 0; ; lessons++ {
+		dialect, revision := learning.current()
 		var r apis.Request
-		problem := transport.Retry(ctx, func() *transport.Setback {
+		var x exchange
+		problem := transport.Retry(ctx, &c.patience, func() (problem *transport.Setback) {
 			r = c.fit(probe, dialect)
-			return c.try(ctx, &o, probe, r)
+			x, problem = c.try(ctx, &o, probe, r)
+			return problem
 		})
-		if problem == nil {
+		if problem != nil {
+			teaches := !probe.MayFail && probe.Effort == apis.Curbed && (problem.Cause == transport.CauseRefused || problem.Status == http.StatusForbidden)
+			if next, learned := dialect.After(r, problem.Status, problem.Complaint); teaches && learned && lessons < mostLessons {
+				learning.revise(revision, next)
+				continue
+			}
+			o.Failure = &problem.Failure
 			break
 		}
-		teaches := !probe.MayFail && probe.Effort == apis.Curbed && (problem.Cause == transport.CauseRefused || problem.Status == http.StatusForbidden)
-		if next, learned := dialect.After(r, problem.Status, problem.Complaint); teaches && learned && lesson < mostLessons {
-			c.revise(revision, next)
-			continue
+		next, lesson := outgrown(dialect, probe, o.Sent, x.Reply)
+		if lesson == "" || lessons >= mostLessons {
+			c.observe(&o, probe, x)
+			break
 		}
-		o.Failure = c.failure(problem, probe.Texts()...)
-		break
+		learning.revise(revision, next)
+		o.Discarded = append(o.Discarded, Discard{lesson, cost(o.Sent, usageOf(x.Reply)), c.redactor.Name(x.Reply.Label, longestValue)})
 	}
 	if c.OnReply != nil && o.Attempts > 0 {
 		c.OnReply(o)
@@ -52,34 +65,42 @@ func (c *Client) send(ctx context.Context, id ID) Observation {
 func (c *Client) failure(problem *transport.Setback, prompts ...string) *transport.Failure {
 	failure := problem.Failure
 	for _, prompt := range prompts {
-		if prompt != "" {
-			failure.Message = strings.ReplaceAll(failure.Message, prompt, "[prompt]")
-		}
+		failure.Message = strings.ReplaceAll(failure.Message, prompt, "[prompt]")
 	}
-	failure.Message = c.redactor.Clean(failure.Message, longestMessage)
+	failure.Message = c.redactor.Message(failure.Message, longestMessage)
 	return &failure
 }
 
-// try makes one attempt within the host's and the budget's limits, and records it in o.
-func (c *Client) try(ctx context.Context, o *Observation, probe Probe, r apis.Request) *transport.Setback {
+// try makes one attempt within the limits on cost, pace and the host's load, and records it in o.
+func (c *Client) try(ctx context.Context, o *Observation, probe Probe, r apis.Request) (x exchange, problem *transport.Setback) {
 	o.Sent = c.sent(probe, r)
 	settle, problem := c.budget.Reserve(estimate(o.Sent), !o.Sent.Extras)
 	if problem != nil {
-		return problem
+		return x, problem
 	}
 	billed := 0
 	defer func() { settle(billed) }()
+	ticket, problem := c.pacer.Wait(ctx, &c.patience)
+	if problem != nil {
+		return x, problem
+	}
+	defer func() {
+		// What a stranger is told says nothing of this key's limits.
+		if probe.Credential == families.OwnCredential {
+			ticket.Done(x.Header, problem, o.Attempts)
+		} else {
+			ticket.Done(nil, nil, o.Attempts)
+		}
+	}()
 	if err := c.limits.Host.Acquire(ctx, 1); err != nil {
-		return &transport.Setback{Failure: *transport.Interruption(ctx)}
+		return x, &transport.Setback{Failure: *transport.Interruption(ctx)}
 	}
 	defer c.limits.Host.Release(1)
 
-	o.Attempts++
-	o.At = time.Now().UTC().Truncate(time.Millisecond)
-	x, problem := c.attempt(ctx, probe.Credential, r)
-	if problem == nil {
-		c.observe(o, probe, x)
-		billed = o.Tokens()
+	sent := time.Now()
+	o.Attempts, o.At = o.Attempts+1, sent.UTC().Truncate(time.Millisecond)
+	if x, problem = c.attempt(ctx, probe.Credential, r); problem == nil {
+		billed = cost(o.Sent, usageOf(x.Reply))
 	} else {
 		x.Incidents = append(x.Incidents, c.incidentsOf(problem, string(x.ErrorBody))...)
 		// Some servers answer a malformed request with a 500.
@@ -87,9 +108,20 @@ func (c *Client) try(ctx context.Context, o *Observation, probe Probe, r apis.Re
 		if probe.Task {
 			ofTrial(problem, probe.Credential, o.Attempts)
 		}
+		// Another probe may come to report this error, and would not know which prompt to take out.
+		problem.Failure = *c.failure(problem, probe.Texts()...)
+		// Errors about tools, schemas and files quote pieces of the request and of the model's output.
+		if (probe.Task || probe.Private) && problem.Status != 0 {
+			problem.Message = fmt.Sprintf("HTTP %d", problem.Status)
+		}
+		if ctx.Err() != nil {
+			problem.Failure = *transport.Interruption(ctx)
+		}
+		o.FailedAttempts = append(o.FailedAttempts, FailedAttempt{problem.Cause, problem.Status})
 	}
+	c.patience.Record(sent, problem)
 	o.Incidents = slices.Compact(slices.Sorted(slices.Values(append(o.Incidents, x.Incidents...))))
-	return problem
+	return x, problem
 }
 
 // ofTrial adjusts a setback that a trial met after the given number of attempts.
@@ -100,10 +132,6 @@ func ofTrial(s *transport.Setback, credential families.Credential, attempts int)
 	}
 	// Insisting on a wrong key could get the caller's address blocked.
 	s.Final = s.Final || credential != families.OwnCredential && attempts >= transport.TriesOnFault
-	// Errors about tools, schemas and files quote pieces of the request and of the model's output.
-	if s.Status != 0 {
-		s.Message = fmt.Sprintf("HTTP %d", s.Status)
-	}
 }
 
 func (c *Client) incidentsOf(problem *transport.Setback, errorBody string) []apis.Incident {

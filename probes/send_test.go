@@ -19,7 +19,9 @@ func TestErrorsAreClassified(t *testing.T) {
 		return response{status: status, body: `{"error":{"message":"no",` + fields + `}}`}
 	}
 	for cause, replies := range map[probes.Cause][]response{
-		probes.CauseAuth: {{status: 401}, {status: 403, body: "<html>"}, coded(400, `"details":[{"reason":"API_KEY_INVALID"}]`)},
+		probes.CauseAuth: {{status: 401}, {status: 403, body: "<html>"},
+			{status: 400, body: `{"code":"Client specified an invalid argument","error":"Incorrect API key provided: ab***yz."}`},
+			coded(400, `"details":[{"reason":"API_KEY_INVALID"}]`)},
 		probes.CauseQuota: {
 			{status: 402}, coded(429, `"type":"insufficient_quota"`), coded(429, `"code":"credit_balance_exhausted"`),
 			coded(429, `"code":"project_spend_limit_exceeded"`), coded(429, `"code":"organization_usage_limit_exceeded"`),

@@ -23,7 +23,7 @@ func (c *Client) shape(body gjson.Result, header http.Header) map[string]string 
 	var walk func(path string, value gjson.Result)
 	walk = func(path string, value gjson.Result) {
 		if path != "" {
-			shape[c.redactor.Clean(path, longestValue)] = jsonType(value)
+			shape[c.redactor.Name(path, longestValue)] = jsonType(value)
 		}
 		if value.Type != gjson.JSON {
 			return
@@ -40,7 +40,7 @@ func (c *Client) shape(body gjson.Result, header http.Header) map[string]string 
 	walk("", body)
 	for name := range header {
 		if name = strings.ToLower(name); !slices.Contains(transportHeaders, name) && len(shape) < 2*mostPaths {
-			shape[HeaderPath+c.redactor.Clean(name, longestValue)] = "header"
+			shape[HeaderPath+c.redactor.Name(name, longestValue)] = "header"
 		}
 	}
 	return shape

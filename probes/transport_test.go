@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -113,6 +114,23 @@ func TestAPrivateCAMustBeTrustedExplicitly(t *testing.T) {
 	s.endpoint.RootCAs = x509.NewCertPool()
 	s.endpoint.RootCAs.AddCert(listener.Certificate())
 	assert.Nil(t, s.send(hello).Failure)
+}
+
+func TestAServerThatSpeaksOnlyHTTP2GetsAConnectionPerRequest(t *testing.T) {
+	s, listener := unstarted(t, probes.OpenAI, always(chatReply))
+	listener.EnableHTTP2, listener.Config.Protocols = true, &http.Protocols{}
+	listener.Config.Protocols.SetHTTP2(true)
+	listener.StartTLS()
+	s.endpoint.BaseURL, s.endpoint.RootCAs = listener.URL, x509.NewCertPool()
+	s.endpoint.RootCAs.AddCert(listener.Certificate())
+	_, outage := s.client().Collect(t.Context(), slices.Repeat([]probes.ID{hello}, 24))
+	require.Nil(t, outage)
+	connections := map[string]bool{}
+	for _, r := range s.received() {
+		assert.Equal(t, 2, r.ProtoMajor)
+		connections[r.RemoteAddr] = true
+	}
+	assert.Len(t, connections, 24)
 }
 
 func TestBadBodiesAreRefusedByName(t *testing.T) {

@@ -125,6 +125,7 @@ func (a Adapter) Encode(r Request, extra map[string]any) ([]byte, error) {
 			merge(body, curb.fields)
 		}
 	}
+	setIf(r.Dialect.CacheSwitch, body, "cache", object{"no-cache": true})
 	merge(body, extra)
 	if r.Effort != Curbed && r.Effort != AsConfigured {
 		merge(body, a.effort(r.Effort, r.Dialect.Thinking))

@@ -3,6 +3,7 @@ package apis
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -89,4 +90,12 @@ func (a Address) resolve(path string) string {
 	default:
 		return target.String() + path + "?" + a.base.RawQuery
 	}
+}
+
+// WithoutQuery returns the address without the query parameters that drop picks.
+func (a Address) WithoutQuery(drop func(name, value string) bool) Address {
+	query := a.base.Query()
+	maps.DeleteFunc(query, func(name string, values []string) bool { return drop(name, strings.Join(values, " ")) })
+	a.base.RawQuery = query.Encode()
+	return a
 }

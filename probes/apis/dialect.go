@@ -21,6 +21,10 @@ type Dialect struct {
 	Thinking string `json:"thinking,omitempty"`
 	// Reasoning is set when the model thinks all the same.
 	Reasoning bool `json:"reasoning,omitempty"`
+	// ThinkingRoom is set when the model needs more than the usual tokens to think before it answers.
+	ThinkingRoom int `json:"thinking_room,omitempty"`
+	// CacheSwitch is set when the endpoint takes LiteLLM's field for skipping its response cache.
+	CacheSwitch bool `json:"cache_switch,omitempty"`
 }
 
 // Feature is an optional part of a request.
@@ -58,6 +62,12 @@ func (d Dialect) Without(features ...Feature) Dialect {
 	return d
 }
 
+// With returns the dialect that has the features back.
+func (d Dialect) With(features ...Feature) Dialect {
+	d.Refuses = slices.DeleteFunc(slices.Clone(d.Refuses), func(f Feature) bool { return slices.Contains(features, f) })
+	return d
+}
+
 // WithOtherCapField returns the dialect that puts the cap in the other of OpenAI's two fields.
 func (d Dialect) WithOtherCapField() Dialect {
 	if d.CapField == "" {
@@ -92,6 +102,9 @@ func (d Dialect) After(r Request, status int, complaint string) (Dialect, bool) 
 	// A prompt that is too long is no matter of dialect, though the complaint may name the cap.
 	case status == http.StatusForbidden, patterns.overflow.MatchString(complaint):
 		return d, false
+	case d.CacheSwitch && strings.Contains(complaint, "cache"):
+		d.CacheSwitch = false
+		return d, true
 	case patterns.capTooLow.MatchString(complaint):
 		d.MinCap = CommonMinCap
 		if r.Cap >= CommonMinCap {

@@ -1,6 +1,7 @@
 package apis
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -112,7 +113,9 @@ func foldGemini(reply *Reply, chunk gjson.Result) {
 	// The API has no end mark but the finish reason.
 	reply.ended = reply.Finish != ""
 	for _, part := range candidate.Get("content.parts").Array() {
-		reply.call(part.Get("functionCall.id"), part.Get("functionCall.name"), part.Get("functionCall.args"))
+		// A call without arguments leaves them out.
+		arguments := gjson.Parse(cmp.Or(part.Get("functionCall.args").Raw, "{}"))
+		reply.call(part.Get("functionCall.id"), part.Get("functionCall.name"), arguments)
 		if part.Get("thought").Bool() {
 			reply.think(part.Get("text").String())
 		} else {

@@ -14,6 +14,10 @@ type Probe struct {
 	Task bool
 	// MayFail marks a probe that a healthy endpoint can refuse. Its refusals teach no dialect.
 	MayFail bool
+	// Private keeps only the status of an error, which might quote a piece of the prompt.
+	Private bool
+	// ShowsDialect marks a probe whose reply is wanted as it comes, also if it thinks.
+	ShowsDialect bool
 	// KeepShape records the reply's structure.
 	KeepShape bool
 	// Answer reduces the reply's text to hashes, and Grade to a score from 0 to 1.

@@ -9,7 +9,7 @@ import (
 
 // WireProbes tests the protocol rather than the model.
 var WireProbes = Family{
-	Name: "wire", Version: 1, Claims: []ID{StopID, MalformedID, LearnID},
+	Name: "wire", Version: 1, Claims: []ID{StopID, MalformedID, LearnID, TemperatureID},
 	Data:  func() any { return []any{words().Frames, words().Adjectives, words().Nouns} },
 	Build: wireProbe,
 }
@@ -22,6 +22,8 @@ const (
 	MalformedID ID = "wire/malformed"
 	// LearnID is sent in one dialect after another, to find the best.
 	LearnID ID = "wire/learn"
+	// TemperatureID is so open that sampled replies to it seldom agree.
+	TemperatureID ID = "wire/temperature"
 )
 
 func wireProbe(id ID, window string) (Probe, error) {
@@ -33,7 +35,9 @@ func wireProbe(id ID, window string) (Probe, error) {
 	case MalformedID:
 		return Probe{Prompt: apis.Prompt{Cap: 1, Malformed: true}, MayFail: true}, nil
 	case LearnID:
-		return Probe{Prompt: apis.Prompt{User: phrase(random), Cap: 8, Logprobs: 1}}, nil
+		return Probe{Prompt: apis.Prompt{User: phrase(random), Cap: 8, Logprobs: 1}, ShowsDialect: true}, nil
+	case TemperatureID:
+		return Probe{Prompt: apis.Prompt{User: "Six random nouns, nothing else", Cap: variantCap}}, nil
 	default:
 		return Probe{}, fmt.Errorf("unknown probe %q", id)
 	}

@@ -20,6 +20,7 @@ func NewHTTPClient(roots *x509.CertPool) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
+			ForceAttemptHTTP2:      true,
 			DisableKeepAlives:      true,
 			MaxResponseHeaderBytes: 64 << 10,
 			TLSClientConfig: &tls.Config{
@@ -89,6 +90,7 @@ func RoundTrip(ctx context.Context, client *http.Client, call Call, read func(*h
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
 	var connected atomic.Pointer[time.Time]
+	connected.Store(new(time.Now()))
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(new(time.Now())) },
 	})

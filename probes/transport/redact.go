@@ -2,8 +2,10 @@ package transport
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,72 +14,148 @@ const (
 	redacted = "[redacted]"
 	// shortestSecret spares the dummy keys of local servers, such as "x".
 	shortestSecret = 4
-	// secretFragment is the shortest piece of a longer secret that gives some of it away.
-	secretFragment = 12
+	// shortestLeak keeps a word that happens to be the key from counting as a leak.
+	shortestLeak = 8
+	// A piece of a secret this long gives some of it away. Names get the
+	// longer one, because a mangled name could read as a changed endpoint.
+	pieceInMessage = 8
+	pieceInName    = 12
+	// escapeLayers covers an escaped error that two gateways each wrap again.
+	escapeLayers = 3
+	// straddle lets a secret that runs past the limit on a text be found whole.
+	straddle = 4096
 )
 
-// secretLike matches the keys of well-known providers, unless they are masked.
-var secretLike = sync.OnceValue(func() *regexp.Regexp {
+// providerKey matches the keys of well-known providers, unless they are masked.
+var providerKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(sk-|gsk_|xai-|hf_|AIza)[A-Za-z0-9_-]{20,}`)
 })
 
-var tokenLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+/=%.-]{12,}`) })
-
-// Redactor removes credentials from text that came from an endpoint.
+// Redactor removes secrets from text that came from an endpoint.
 type Redactor struct {
-	secrets []string
+	inNames, inMessages matcher
 }
 
-// NewRedactor hides secrets, but for those that are part of the model's name.
-func NewRedactor(secrets []string, model string) Redactor {
-	var r Redactor
-	for _, secret := range secrets {
-		// A dummy key that is part of the model's name would spoil every label.
-		if len(secret) >= shortestSecret && !strings.Contains(model, secret) {
-			r.secrets = append(r.secrets, secret, url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)))
+// NewRedactor hides secrets, but for those that are part of the model's name,
+// as a dummy key there would spoil every label.
+func NewRedactor(secrets Secrets, model string) Redactor {
+	r := Redactor{matcher{pieceLength: pieceInName}, matcher{pieceLength: pieceInMessage}}
+	for _, s := range secrets.all {
+		if len(s.value) < shortestSecret || strings.Contains(model, s.value) {
+			continue
+		}
+		for _, spelling := range spellings(s.value) {
+			inPieces := s.credential && !s.composite
+			r.inMessages.add(spelling, inPieces || !s.composite && spelling == s.value)
+			if s.credential {
+				r.inNames.add(spelling, inPieces)
+			}
 		}
 	}
 	return r
 }
 
-// Clean returns text without credentials, as valid UTF-8 of at most limit bytes.
-func (r Redactor) Clean(text string, limit int) string {
-	// The margin lets a secret that straddles the limit be found whole.
-	// Bad bytes go first, as dropping them can join the pieces of a secret.
-	text = strings.ToValidUTF8(text[:min(len(text), limit+4096)], "")
-	for _, secret := range r.secrets {
-		text = strings.ReplaceAll(text, secret, redacted)
-	}
-	if len(text) >= secretFragment {
-		text = secretLike().ReplaceAllString(text, redacted)
-		text = tokenLike().ReplaceAllStringFunc(text, r.hideFragment)
-	}
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
-}
-
-// hideFragment catches a key that the endpoint cut short or changed the case of.
-func (r Redactor) hideFragment(token string) string {
-	folded := strings.ToLower(token)
-	for _, secret := range r.secrets {
-		secret = strings.ToLower(secret)
-		for start := 0; start+secretFragment <= len(folded); start++ {
-			if strings.Contains(secret, folded[start:start+secretFragment]) {
-				return redacted
-			}
+// spellings lists a value and its encodings, other than the escapes that [unescape] undoes.
+func spellings(value string) []string {
+	all := []string{value, url.QueryEscape(value), hex.EncodeToString([]byte(value))}
+	const groupBytes, byteBits, digitBits = 3, 8, 6
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		// Inside a longer text a value starts anywhere in a group, and shares its outer digits with its neighbours.
+		for offset := range groupBytes {
+			digits := encoding.EncodeToString(append(make([]byte, offset), value...))
+			all = append(all, digits[(offset*byteBits+digitBits-1)/digitBits:(offset+len(value))*byteBits/digitBits])
 		}
 	}
-	return token
+	return all
 }
+
+// Name cleans a label, a header or a path of a reply. It spares values that
+// read as settings, such as a date that is also the version of a model.
+func (r Redactor) Name(text string, limit int) string { return r.inNames.clean(text, limit) }
+
+// Message cleans an error, of every value that could be a secret.
+func (r Redactor) Message(text string, limit int) string { return r.inMessages.clean(text, limit) }
 
 // Leaks reports whether text shows a whole credential, ours or the endpoint's own.
 func (r Redactor) Leaks(text string) bool {
-	for _, secret := range r.secrets {
-		if len(secret) >= 2*shortestSecret && strings.Contains(text, secret) {
+	for view := range views(text) {
+		shown := func(secret string) bool { return len(secret) >= shortestLeak && strings.Contains(view.text, secret) }
+		if slices.ContainsFunc(r.inNames.whole, shown) || providerKey().MatchString(view.text) {
 			return true
 		}
 	}
-	return secretLike().MatchString(text)
+	return false
+}
+
+// matcher finds secrets whole, and pieces of them in either case.
+type matcher struct {
+	whole       []string
+	pieces      map[string]bool
+	pieceLength int
+}
+
+func (m *matcher) add(secret string, inPieces bool) {
+	if !slices.Contains(m.whole, secret) {
+		m.whole = append(m.whole, secret)
+	}
+	if m.pieces == nil {
+		m.pieces = map[string]bool{}
+	}
+	folded := foldASCII(secret)
+	for start := 0; inPieces && start+m.pieceLength <= len(folded); start++ {
+		m.pieces[folded[start:start+m.pieceLength]] = true
+	}
+}
+
+// foldASCII keeps every byte in its place, which [strings.ToLower] does not.
+func foldASCII(text string) string {
+	folded := []byte(text)
+	for i, c := range folded {
+		if 'A' <= c && c <= 'Z' {
+			folded[i] += 'a' - 'A'
+		}
+	}
+	return string(folded)
+}
+
+// find returns where secrets start and end in text.
+func (m *matcher) find(text string) [][]int {
+	spans, folded := providerKey().FindAllStringIndex(text, -1), foldASCII(text)
+	for start := range len(text) {
+		if end := start + m.pieceLength; end <= len(text) && m.pieces[folded[start:end]] {
+			spans = append(spans, []int{start, end})
+		}
+		for _, secret := range m.whole {
+			if strings.HasPrefix(text[start:], secret) {
+				spans = append(spans, []int{start, start + len(secret)})
+			}
+		}
+	}
+	return spans
+}
+
+// clean returns text without secrets, as valid UTF-8 of at most limit bytes.
+func (m *matcher) clean(text string, limit int) string {
+	// Bad bytes go first, as dropping them can join the pieces of a secret.
+	text = strings.ToValidUTF8(text[:min(len(text), limit+straddle)], "")
+	hidden := make([]bool, len(text))
+	for view := range views(text) {
+		for _, span := range m.find(view.text) {
+			for i := view.origin(span[0]); i < view.origin(span[1]); i++ {
+				hidden[i] = true
+			}
+		}
+	}
+	var kept strings.Builder
+	for i := range len(text) {
+		if !hidden[i] {
+			kept.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			kept.WriteString(redacted)
+		}
+	}
+	if text = kept.String(); len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ type Setback struct {
 	RetryAfter time.Duration
 	// Final is set when the endpoint says that a retry is useless.
 	Final bool
+	// overloaded is set when a server is loading its model or has no slot free.
+	overloaded bool
 }
 
 // Failed describes a setback that no error reply explains.
@@ -27,9 +30,15 @@ func Failed(cause Cause, format string, args ...any) *Setback {
 	return &Setback{Failure: Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
 }
 
+// busyStatuses come from engines that are loading or full, and from Anthropic under load.
+var busyStatuses = []int{http.StatusServiceUnavailable, 529}
+
+// pushesBack reports whether the host wants fewer requests.
+func (s *Setback) pushesBack() bool { return s.Cause == CauseThrottled || s.overloaded }
+
 var errorPatterns = sync.OnceValue(func() (patterns struct{ quota, badKey, unsupported, upstream *regexp.Regexp }) {
 	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay`)
-	patterns.badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid`)
+	patterns.badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid|(?i:(incorrect|invalid).api.key)`)
 	patterns.unsupported = regexp.MustCompile(`(?i)not support|n.t support|unsupported|not implemented|requires --`)
 	patterns.upstream = regexp.MustCompile(`Traceback \(most recent|goroutine \d+ \[|\.(py|go|js|ts|java)"?(:|, line )\d+|` +
 		`\b(10\.\d+|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d+\.\d+\b|://[\w.-]+\.(internal|local|svc)\b`)
@@ -70,6 +79,8 @@ func Refusal(status int, header http.Header, raw []byte) *Setback {
 		status = int(code.Int())
 	}
 	s.Cause = causeOf(status, text, s.RetryAfter > 0)
+	s.overloaded = s.Cause == CauseServer && !s.Unsupported() &&
+		(slices.Contains(busyStatuses, status) || problem.Get("type").Str == "overloaded_error")
 	if header.Get("X-Should-Retry") == "true" && s.Cause == CauseRefused {
 		s.Cause = CauseServer
 	}
@@ -80,7 +91,7 @@ func causeOf(status int, body string, retryLater bool) Cause {
 	switch {
 	case errorPatterns().quota.MatchString(body), status == http.StatusPaymentRequired && !retryLater:
 		return CauseQuota
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, errorPatterns().badKey.MatchString(body):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status < http.StatusInternalServerError && errorPatterns().badKey.MatchString(body):
 		return CauseAuth
 	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
 		return CauseThrottled

@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,9 @@ func CompileTemplate(source string, specialTokens map[string]string) (_ *Templat
 	tags, err := lexTemplate(source)
 	if err != nil {
 		return nil, unsupported("chat template: %v", err)
+	}
+	if slices.ContainsFunc(tags, usesHook) {
+		return nil, unsupported("chat template: it uses a name that is reserved for the sandbox")
 	}
 	compiled, err := jinja.Compile(rewriteTemplate(tags))
 	if err != nil {

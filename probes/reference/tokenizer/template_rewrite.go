@@ -41,8 +41,8 @@ func rewriteTemplate(tags []tag) string {
 			statement += "{{ _enter(" + strings.Join(parameterNames(t.words), ", ") + ") }}"
 		case keyword == "endmacro", keyword == "endcall":
 			statement = "{{ _leave() }}" + statement
-		case keyword == "filter" && len(arguments) != 1:
-			statement = refusal("filter block with arguments") + statement
+		case keyword == "filter" && (len(arguments) != 1 || !slices.Contains(plainBlockFilters, arguments[0])):
+			statement = refusal("filter block with arguments, or one that can grow") + statement
 		case keyword == "set" && len(arguments) > 0:
 			statement = rewriteSet(arguments)
 			if name := arguments[0]; len(loops) > 0 && !slices.Contains(loops[len(loops)-1].names, name) {
@@ -98,7 +98,7 @@ func refusal(construct string) string { return "{{ _refuse(" + quote(construct) 
 // rewriteWords passes operands through the sandbox's filters, which bind
 // tighter than any operator, and defuses the methods that the engine misreads.
 func rewriteWords(words []string) []string {
-	out := slices.Clone(words)
+	out := guardGrowth(words)
 	for i, word := range words {
 		filter := ""
 		switch {

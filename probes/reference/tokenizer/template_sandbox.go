@@ -78,6 +78,9 @@ func (s *sandbox) functions() map[string]jinja.Value {
 	})
 	values["namespace"] = jinja.NewCallable("namespace", newNamespace)
 	define("_text", asText)
+	define("_charged", func(args []jinja.Value) (jinja.Value, error) { return args[0], nil })
+	values["_filter"] = jinja.NewCallable("_filter", s.filter)
+	values["_method"] = jinja.NewCallable("_method", s.replaceMethod)
 	return values
 }
 

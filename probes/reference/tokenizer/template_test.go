@@ -87,6 +87,31 @@ func TestWhatTheEngineGetsWrongIsRefused(t *testing.T) {
 	}
 }
 
+func TestNothingBuildsAHugeValue(t *testing.T) {
+	// s is 128 KiB, and r has 9,999 items.
+	const large = `{% set n = namespace(s='a') %}{% for i in range(17) %}{% set n.s = n.s + n.s %}{% endfor %}{% set s = n.s %}{% set r = range(9999) %}`
+	many := strings.Repeat("s, ", 20_000) + "s"
+	for _, source := range []string{
+		`'a\nb' | indent(3000000000)`, `'a\nb' | indent(width=3000000000.0)`, `'a\nb' | indent('3000000000')`, `'a\nb' | indent(10 ** 10)`,
+		`[[1]] | tojson(indent=3000000000)`, `r | tojson(separators=(s, s))`, `__filter_indent('a', 3000000000)`,
+		`'a' | center(3000000000)`, `'a'.center(3000000000)`, `'a'.ljust(3000000000)`, `'1'.zfill(3000000000)`, `'a b' | wordwrap(1, wrapstring=s)`,
+		`'%3000000000s' | format('a')`, `'%3000000000s' % 'a'`, `'{:3000000000}'.format('a')`, `[1] * 3000000000`, `3000000000 * 'a'`,
+		`range(3000000000) | list`, `r | join(s)`, `r | map(attribute='x', default=s) | string`,
+		`s | replace('a', s)`, `s.replace('a', s)`, `s.replace('', s).strip()`, `s['replace']('a', s)`, `(s.replace)('a', s)`,
+		`'"' ` + strings.Repeat("| tojson", 40), `[` + many + `] | string`, `'a'.strip((` + many + `))`,
+	} {
+		_, err := render(large + "{{ " + source + " }}")
+		assert.ErrorIs(t, err, ErrUnsupported, "%.60s", source)
+	}
+	_, err := render(strings.Repeat("{% filter tojson %}", 40) + `"` + strings.Repeat("{% endfilter %}", 40))
+	assert.ErrorContains(t, err, "filter block")
+
+	got, err := render(large + `{{ 'a\nb' | indent(2) }} {{ ' a-b '.replace('-', '+').strip() ~ 1 }} {{ ['x', 'y'][1] | upper() }}` +
+		`{{ [1, 2, 3] | batch(3000000000) | length }} {{ {'a': 1, 'b': 2} | tojson }}{% if 'a' in ('a', 'b') %}!{% endif %}`)
+	require.NoError(t, err)
+	assert.Equal(t, "a\n  b a+b1 Y1 {\"a\": 1, \"b\": 2}!", got)
+}
+
 func TestTemplateSizeLimits(t *testing.T) {
 	_, err := render(strings.Repeat("a", maxTemplateBytes+1))
 	assert.ErrorContains(t, err, "larger than the limit")
