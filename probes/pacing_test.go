@@ -206,6 +206,19 @@ func TestStrayRefusalsHardlySlowACheck(t *testing.T) {
 	}
 }
 
+func TestStrayRefusalsDoNotWearALearnedRateDown(t *testing.T) {
+	for _, retryAfter := range []string{"", "1"} {
+		h := &host{latency: time.Second, refuse: func(h *host, header http.Header) int {
+			if h.random.Float64() < 0.15 {
+				header.Set("Retry-After", retryAfter)
+				return http.StatusTooManyRequests
+			}
+			return limited(slidingWindow, 50, "retry-after")(h, header)
+		}}
+		assert.GreaterOrEqual(t, h.collect(t, 1, Limits{}, 1, 300).rate, 25.0)
+	}
+}
+
 func TestPassingTroubleIsRiddenOut(t *testing.T) {
 	during := func(from, to time.Duration, status int) func(*host, http.Header) int {
 		return func(h *host, _ http.Header) int {

@@ -180,7 +180,11 @@ func (p *Pacer) limited() bool {
 			score = max(0, score-0.5)
 		}
 	}
-	return score >= unlimitedScore || score >= pacedScore && (p.rate.pace > 0 || p.spent)
+	// A window that is full stays so, and its scouts are refused too.
+	if p.spent || p.rate.pace > 0 && (!p.rate.byMinute || p.pauses >= bucketPause) {
+		return score >= pacedScore
+	}
+	return score >= unlimitedScore
 }
 
 // Done reports how the request ended. try counts from one, and header is nil if there was
@@ -189,6 +193,7 @@ func (t *Ticket) Done(header http.Header, problem *Setback, try int) {
 	p, now := t.pacer, time.Now()
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.heed(header, t.sent, now)
 	if problem != nil && problem.pushesBack() {
 		p.slots.lower(t.widens)
 		p.refused(t, problem, try, now)
@@ -198,7 +203,6 @@ func (t *Ticket) Done(header http.Header, problem *Setback, try int) {
 			p.reopen()
 		}
 	}
-	p.heed(header, t.sent, now)
 	select {
 	case p.changed <- struct{}{}:
 	default:
@@ -220,7 +224,7 @@ func (p *Pacer) refused(t *Ticket, problem *Setback, try int, now time.Time) {
 	p.closed.lasted = later(p.closed.lasted, t.sent.Add(problem.RetryAfter))
 	if problem.RetryAfter > 0 {
 		// A delay of a moment is no reason to slow down for good.
-		telling := problem.RetryAfter >= shortestClosure && (p.rate.pace > 0 || p.limited())
+		telling := problem.RetryAfter >= shortestClosure && (p.spent || p.rate.pace > 0 && !p.rate.byMinute || p.limited())
 		p.closed.forRate = p.closed.forRate || throttled && (telling || problem.RetryAfter > longClosure)
 		return
 	}
@@ -247,13 +251,19 @@ func (p *Pacer) heed(header http.Header, sent, now time.Time) {
 	if requests.remaining >= 0 {
 		p.spent = requests.remaining == 0
 	}
+	if p.rate.pace > 0 && requests.reset < reserveRefill {
+		// Even spacing already waits for a small bucket, which is nearly empty all the time.
+		requests.remaining = -1
+	}
+	// The host counted when the request arrived, which was soon after it left, however slow the reply.
+	counted := sent.Add(min(now.Sub(sent), mostGrace))
 	for _, a := range []allowance{requests, tokens} {
 		switch {
 		case a.remaining < 0, a.reset > limitWindow:
 		case a.remaining == 0:
-			p.paused = later(p.paused, sent.Add(a.reset))
+			p.paused = later(p.paused, counted.Add(a.reset))
 		case a.remaining < math.Floor(a.limit*(1-ourShare)):
-			p.paused = later(p.paused, sent.Add(min(a.reset, reserveRefill)))
+			p.paused = later(p.paused, counted.Add(min(a.reset, reserveRefill)))
 		}
 	}
 }

@@ -54,6 +54,8 @@ type rate struct {
 	pace float64
 	// burst is the most that the host takes at once, going by its first closure.
 	burst int
+	// busiest is the most that it has taken in a minute.
+	busiest int
 
 	// taken holds the send times of the requests that were not refused, in order.
 	taken []time.Time
@@ -142,7 +144,8 @@ func (r *rate) learn(c closure, reopened time.Time) {
 		r.learnRefill(c, reopened)
 	}
 	// No window or bucket lets more than twice its limit through in a minute.
-	r.learned = max(r.learned, float64(len(recent))/2, 1)
+	r.busiest = max(r.busiest, len(recent))
+	r.learned = max(r.learned, float64(r.busiest)/2, 1)
 	r.pace, r.previous, r.reopened, r.sinceGain = ourShare*r.learned, c, reopened, 0
 }
 
