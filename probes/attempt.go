@@ -32,6 +32,10 @@ type exchange struct {
 	transport.Timing
 }
 
+func (x exchange) viaLiteLLM() bool {
+	return x.Header.Get("X-Litellm-Call-Id")+x.Header.Get("X-Litellm-Version") != ""
+}
+
 // attempt sends one request and decodes its reply.
 func (c *Client) attempt(ctx context.Context, credential families.Credential, r apis.Request) (x exchange, problem *transport.Setback) {
 	payload, err := c.adapter.Encode(r, c.endpoint.Body)

@@ -68,7 +68,8 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 		return nil, err
 	}
 	a, _ := apis.For(endpoint.API)
-	if dialect == nil {
+	stored := dialect != nil
+	if !stored {
 		dialect = new(a.Dialect())
 	}
 	if limits.Host == nil {
@@ -80,7 +81,7 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 	return &Client{
 		Families: families.All(), endpoint: endpoint, address: address, adapter: a, window: window,
 		http: transport.NewHTTPClient(endpoint.RootCAs), redactor: transport.NewRedactor(secrets, endpoint.Model),
-		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect},
+		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect, stored: stored},
 	}, nil
 }
 

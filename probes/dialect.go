@@ -13,6 +13,8 @@ type learning struct {
 	dialect apis.Dialect
 	// revision counts changes, so that replies in an outdated dialect teach nothing.
 	revision int
+	// stored is set for a dialect that a baseline was measured in.
+	stored bool
 }
 
 func (l *learning) current() (apis.Dialect, int) {
@@ -41,7 +43,8 @@ const (
 //
 // A model that starts to think gets room, and no other switch: a switch can change
 // the prompt's tokens, and later replies would no longer compare with earlier ones.
-func outgrown(dialect apis.Dialect, probe Probe, sent Sent, reply apis.Reply) (apis.Dialect, Lesson) {
+func (l *learning) outgrown(dialect apis.Dialect, probe Probe, sent Sent, x exchange) (apis.Dialect, Lesson) {
+	reply := x.Reply
 	usage := cmp.Or(reply.Usage, &apis.Usage{})
 	thought := reply.Thought || reply.OpensWithThinkTag() || usage.Reasoning > 0
 	blank := reply.Starved() && reply.Text == "" && len(reply.Tokens) == 0
@@ -49,6 +52,10 @@ func outgrown(dialect apis.Dialect, probe Probe, sent Sent, reply apis.Reply) (a
 	case probe.Effort != apis.Curbed:
 	case blank && !thought && sent.Cap < apis.CommonMinCap && usage.Input > 0 && usage.Output == 0:
 		// LiteLLM turns its upstream's refusal of a low cap into this, with a count of its own.
+		// A baseline that holds such counts would not compare with true ones.
+		if l.stored || !probe.ShowsDialect && !x.viaLiteLLM() {
+			return dialect, ""
+		}
 		dialect.MinCap = apis.CommonMinCap
 		return dialect, LeastCap
 	case probe.ShowsDialect:

@@ -44,7 +44,9 @@ func TestAModelThatStartsToThinkIsGivenRoom(t *testing.T) {
 func TestAnEmptyReplyToALowCapRaisesIt(t *testing.T) {
 	answer := func(r received) response {
 		if r.body.Get("max_tokens").Int() < 16 {
-			return billed("", "length", 0, 0)
+			empty := billed("", "length", 0, 0)
+			empty.header = map[string]string{"X-Litellm-Call-Id": "1"}
+			return empty
 		}
 		return response{body: chatReply}
 	}
@@ -56,6 +58,9 @@ func TestAnEmptyReplyToALowCapRaisesIt(t *testing.T) {
 	learner := serve(t, apis.OpenAI, answer).client()
 	_, _, _ = learner.Learn(t.Context())
 	assert.Equal(t, []apis.Dialect{{MinCap: 16}, {MinCap: 16}}, []apis.Dialect{client.Dialect(), learner.Dialect()})
+
+	stored := serve(t, apis.OpenAI, answer).ask(&apis.Dialect{}, probes.Probe{Prompt: apis.Prompt{Cap: 1}})
+	assert.Equal(t, 1, stored.Sent.Cap, "a baseline's requests stay as they were")
 
 	// One token that shows as no text is neither that nor thinking.
 	client = serve(t, apis.OpenAI, func(received) response { return billed("", "length", 1, 0) }).client()

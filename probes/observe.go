@@ -69,7 +69,7 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 	for _, call := range reply.Calls[:min(len(reply.Calls), mostCalls)] {
 		o.Calls = append(o.Calls, Call{Tool: families.ShortHash(call.Name), Parses: call.Parses()})
 	}
-	o.viaLiteLLM = x.Header.Get("X-Litellm-Call-Id")+x.Header.Get("X-Litellm-Version") != ""
+	o.viaLiteLLM = x.viaLiteLLM()
 	if probe.Answer != nil && (text != "" || !o.Sent.Reasoning) {
 		o.Answer = probe.Answer(text)
 	}

@@ -47,7 +47,7 @@ func (c *Client) send(ctx context.Context, id ID, learning *learning) (o Observa
 			o.Failure = &problem.Failure
 			break
 		}
-		next, lesson := outgrown(dialect, probe, o.Sent, x.Reply)
+		next, lesson := learning.outgrown(dialect, probe, o.Sent, x)
 		if lesson == "" || lessons >= mostLessons {
 			c.observe(&o, probe, x)
 			break

@@ -90,7 +90,7 @@ func (r *rate) within(perMinute float64) time.Time {
 	if perMinute <= 0 || len(r.taken) < count {
 		return time.Time{}
 	}
-	return r.taken[len(r.taken)-count].Add(time.Duration(float64(limitWindow) * float64(count) / perMinute))
+	return r.taken[len(r.taken)-count].Add(time.Duration(float64(limitWindow) / min(perMinute, 1)))
 }
 
 func (r *rate) sent(at time.Time) {
