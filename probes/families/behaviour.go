@@ -64,10 +64,25 @@ type Script struct {
 	// System adds a one-word system message. It saves tokens where the chat
 	// template would otherwise insert a long default one.
 	System bool `json:"system,omitempty"`
+	// Setting is what surrounds the prompts, and Length how many tokens of long input do.
+	Setting Setting `json:"setting,omitempty"`
+	Length  int     `json:"length,omitempty"`
 }
 
 // Prompt names the script's behaviour probe at index.
 func (s Script) Prompt(index int) ID {
+	switch s.Setting {
+	case "":
+		return s.bare(index)
+	case AfterLongInput:
+		return ID(fmt.Sprintf("%s/%d/%s", s.Setting, s.Length, s.bare(index)))
+	default:
+		return s.bare(index).As(Kind(s.Setting))
+	}
+}
+
+// bare names the prompt without its setting.
+func (s Script) bare(index int) ID {
 	seed := s.Seed
 	if s.System {
 		seed += withSystem
@@ -76,6 +91,9 @@ func (s Script) Prompt(index int) ID {
 }
 
 const withSystem = "+system"
+
+// Questions lists what the prompt at index asks, if it is a list.
+func (s Script) Questions(index int) []string { return questions(seeded(s.bare(index).Name())) }
 
 // Variant names the script's first prompt, sent as a Buffered, Streamed, Sampled or Clipped probe.
 func (s Script) Variant(kind Kind) ID { return s.Prompt(0).As(kind) }
@@ -115,9 +133,10 @@ func variantProbe(kind Kind, base ID) (Probe, error) {
 	return probe, err
 }
 
+func questions(random *rand.Rand) []string { return sample(random, words().Categories, itemsPerList) }
+
 func itemList(random *rand.Rand) string {
-	items := sample(random, words().Categories, itemsPerList)
-	return "Name one each, answers only, comma-separated: " + strings.Join(items, "; ")
+	return "Name one each, answers only, comma-separated: " + strings.Join(questions(random), "; ")
 }
 
 // prefixHashes hashes ever longer prefixes, so that the place where two replies

@@ -31,6 +31,10 @@ func All() Set {
 	return Set{
 		Counts,
 		Behaviour,
+		Prose,
+		Controls,
+		Conversation,
+		LongInput,
 		Glitches,
 		WireProbes,
 		Cache,

@@ -1,0 +1,28 @@
+package families
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// DefaultLength passes 4,096 tokens, the commonest place for input to be cut, with room for a tokenizer that packs better.
+const DefaultLength = 4300
+
+// LongInput is behaviour prompts at the end of a long text. Their ids give its length in tokens.
+var LongInput = Family{
+	Name: "long-input", Version: 1, Claims: []ID{ID(AfterLongInput)},
+	Data: func() any { return words() },
+	Build: func(id ID, _ string) (Probe, error) {
+		size, base, _ := strings.Cut(id.Name(), "/")
+		length, badLength := strconv.Atoi(size)
+		probe, err := behaviourProbe(ID(base))
+		if err != nil || badLength != nil || length <= 0 {
+			return Probe{}, fmt.Errorf("unknown long probe %q", id)
+		}
+		seed, _, _ := strings.Cut(ID(base).Name(), "/")
+		// One seed gives one text, so a shorter probe is the start of a longer one, and prompt caches lower the cost.
+		probe.User, probe.MayFail = passage(seeded(seed), length)+"\n\n"+probe.User, true
+		return probe, nil
+	},
+}
