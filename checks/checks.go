@@ -24,7 +24,7 @@ type Check struct {
 func All() []Check {
 	return []Check{
 		judgeCheck.runs(func(r *Reading) finding.Result {
-			return judge{r.index, r.in.Baseline, r.conduct, r.routes, r.counts.inputs, r.in.FullSuite}.run()
+			return judge{r.index, r.in.Baseline, r.conduct, r.routes, r.counts.inputs, r.in.FullSuite, behaviourCoverage(r.in)}.run()
 		}),
 		templateCheck.runs(func(r *Reading) finding.Result {
 			return checkpoint{r.index, r.in.Baseline, r.conduct, r.counts, r.claimed.Fingerprints, r.in.FullSuite}.run()
@@ -37,7 +37,7 @@ func All() []Check {
 		}),
 		shapeCheck.runs(func(r *Reading) finding.Result { return checkShape(r.index, r.in.wireBaseline(), r.in.Paths) }),
 		freshnessCheck.runs(func(r *Reading) finding.Result {
-			return checkFreshness(r.freshness, r.replay, r.conduct.awaitsConfirmation())
+			return checkFreshness(r.freshness, r.replay, r.conduct.changed != nil)
 		}),
 		scorecardCheck.when(func(in Input) bool { return in.FullSuite }).runs(func(r *Reading) finding.Result { return scorecard.Check(r.scorecard) }),
 		independenceCheck.when(func(in Input) bool { return len(in.Peers) > 0 }).runs(func(r *Reading) finding.Result {

@@ -7,6 +7,7 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
@@ -72,12 +73,12 @@ func (c counts) shown(b *baseline.Baseline) []CountPair {
 
 // systemSavesTokens reports whether a short system message replaces a longer default one.
 func (c counts) systemSavesTokens() bool {
-	return 0 < c.inputs[probes.ShortSystem] && c.inputs[probes.ShortSystem] < c.inputs[probes.Hello]
+	return 0 < c.inputs[families.ShortSystem] && c.inputs[families.ShortSystem] < c.inputs[families.Hello]
 }
 
 // comparableCounts leaves out the probe that honest routes count differently.
 func comparableCounts() []probes.ID {
-	return list.Where(probes.CountIDs(), func(id probes.ID) bool { return id.Name() != probes.SpecialTokens })
+	return list.Where(families.CountIDs(), func(id probes.ID) bool { return id.Name() != families.SpecialTokens })
 }
 
 func inputOf(o probes.Observation) int { return o.Usage.Input }
@@ -85,7 +86,7 @@ func inputOf(o probes.Observation) int { return o.Usage.Input }
 // inputCounts returns each count probe's commonest input count.
 func inputCounts(w *window.Index) map[string]int {
 	counts := map[string]int{}
-	for _, id := range probes.CountIDs() {
+	for _, id := range families.CountIDs() {
 		if count, replies := list.Commonest(list.Each(w.BilledTo(id), inputOf)); replies > 0 {
 			counts[id.Name()] = count
 		}
@@ -101,8 +102,8 @@ func abs(n int) int { return max(n, -n) }
 // deltasOf returns each separating probe's count less Hello's, which no chat template affects.
 func deltasOf(counts map[string]int) map[string]int {
 	deltas := map[string]int{}
-	hello, measured := counts[probes.Hello]
-	for _, probe := range probes.CountProbes() {
+	hello, measured := counts[families.Hello]
+	for _, probe := range families.CountProbes() {
 		if count, counted := counts[probe.Name]; measured && counted && probe.Separates {
 			deltas[probe.Name] = count - hello
 		}
@@ -112,7 +113,7 @@ func deltasOf(counts map[string]int) map[string]int {
 
 // deltaDistance counts the separating probes on which two vocabularies are not seen to agree.
 func deltaDistance(a, b map[string]int) int {
-	return len(list.Where(probes.CountProbes(), func(probe probes.CountProbe) bool {
+	return len(list.Where(families.CountProbes(), func(probe families.CountProbe) bool {
 		delta, measured := a[probe.Name]
 		return probe.Separates && (!measured || delta != b[probe.Name])
 	}))

@@ -10,6 +10,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
@@ -34,7 +35,7 @@ func compareCounts(w *window.Index, b *baseline.Baseline, c counts) (result find
 		result.Signals = append(result.Signals, finding.Signal{Channel: finding.Tokens, Movement: finding.Skipped, Detail: "the endpoint reported no usage at approval"})
 		return result
 	}
-	enrolled := list.Where(probes.CountIDs(), func(id probes.ID) bool { return b.Counts[id.Name()] != 0 })
+	enrolled := list.Where(families.CountIDs(), func(id probes.ID) bool { return b.Counts[id.Name()] != 0 })
 	result.Wants = w.Need(1, enrolled...)
 	pairs, found := c.toBaseline.pairs, c.toBaseline.fault(inputCountChanged, c.vocabulary, b.Vocabulary)
 	if offset, constant := constantOffset(pairs); constant && abs(offset) <= longestDateStep && c.official == nil {
@@ -43,7 +44,7 @@ func compareCounts(w *window.Index, b *baseline.Baseline, c counts) (result find
 	w.Reproduce(&result, found)
 
 	signal := finding.Signal{Channel: finding.Tokens, Movement: finding.Same, Detail: words.Plural(len(pairs)-len(found.Offenders), "input count") + " as known"}
-	missing := list.Where(enrolled, func(id probes.ID) bool { return id.Name() != probes.SpecialTokens && len(w.BilledTo(id)) == 0 })
+	missing := list.Where(enrolled, func(id probes.ID) bool { return id.Name() != families.SpecialTokens && len(w.BilledTo(id)) == 0 })
 	switch {
 	case result.Has(inputCountChanged):
 		signal = finding.Signal{Channel: finding.Tokens, Movement: finding.Moved, Observed: found.Observed, Expected: found.Expected, Detail: found.Message}

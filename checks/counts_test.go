@@ -12,12 +12,14 @@ import (
 
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
 func billedAs(id probes.ID, input int) probes.Observation {
-	system := id.Name() == probes.ShortSystem || id.Name() == probes.LongSystem
-	return probes.Observation{Probe: id, Sent: probes.Sent{System: system, Cap: 1}, Usage: &probes.Usage{Input: input, Output: 1}}
+	system := id.Name() == families.ShortSystem || id.Name() == families.LongSystem
+	return probes.Observation{Probe: id, Sent: probes.Sent{System: system, Cap: 1}, Usage: &apis.Usage{Input: input, Output: 1}}
 }
 
 func TestPaddingIsReportedAtItsTrueRate(t *testing.T) {
@@ -30,12 +32,12 @@ func TestPaddingIsReportedAtItsTrueRate(t *testing.T) {
 		roundUpFrom := rapid.SampledFrom([]int{0, 50, 99}).Draw(t, "rounding")
 		pad := func(count int) int { return (count*(100+rate) + roundUpFrom) / 100 }
 		replies := []probes.Observation{
-			billedAs(probes.CountID(probes.Hello), pad(hello)), billedAs(probes.CountID(probes.ShortSystem), pad(family.ShortSystem.Min)),
+			billedAs(families.CountID(families.Hello), pad(hello)), billedAs(families.CountID(families.ShortSystem), pad(family.ShortSystem.Min)),
 		}
 		sameExcess, longest := true, 0
-		for _, probe := range probes.CountProbes() {
+		for _, probe := range families.CountProbes() {
 			if delta, separates := family.Deltas[probe.Name]; separates {
-				replies = append(replies, billedAs(probes.CountID(probe.Name), pad(hello+delta)))
+				replies = append(replies, billedAs(families.CountID(probe.Name), pad(hello+delta)))
 				sameExcess, longest = sameExcess && pad(hello+delta)-delta == pad(hello), max(longest, delta)
 			}
 		}
@@ -70,7 +72,7 @@ func TestOnlyOneSmallLastingStepIsADate(t *testing.T) {
 	} {
 		var replies []probes.Observation
 		for reply := range 120 {
-			o := billedAs(probes.Script{Seed: "s", Mode: probes.Greedy}.Prompt(reply%30), 40+reply%30+tc.extra(reply))
+			o := billedAs(families.Script{Seed: "s", Mode: families.Greedy}.Prompt(reply%30), 40+reply%30+tc.extra(reply))
 			o.At = time.Unix(int64(reply), 0)
 			replies = append(replies, o)
 		}

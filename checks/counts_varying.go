@@ -9,6 +9,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 var inputVaries = finding.Rule{
@@ -35,7 +36,7 @@ type variation struct {
 // countsSteadily reports whether an honest route counts a probe alike every time. Learning changes
 // the request between tries, and hosts' caches and handling of control tokens differ within a route.
 func countsSteadily(id probes.ID) bool {
-	return id != probes.LearnID && id != probes.CacheID && id != probes.MalformedID && id != probes.CountID(probes.SpecialTokens)
+	return id != families.LearnID && id != families.CacheID && id != families.MalformedID && id != families.CountID(families.SpecialTokens)
 }
 
 // usualCount is the commonest input count, and the lowest of those in a tie.

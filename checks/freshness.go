@@ -12,6 +12,8 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 var cachedReplies = finding.Rule{
@@ -39,7 +41,7 @@ var freshnessCheck = Check{
 // freshness looks for the signs of a response cache.
 type freshness struct {
 	*window.Index
-	script probes.Script
+	script families.Script
 	// approved is nil without a baseline.
 	approved *baseline.Baseline
 }
@@ -47,13 +49,13 @@ type freshness struct {
 // checkFreshness is told whether behaviour has raised an alarm that awaits confirmation.
 func checkFreshness(f freshness, replay string, alarmed bool) finding.Result {
 	var result finding.Result
-	sampled := f.script.Variant(probes.Sampled)
+	sampled := f.script.Variant(families.Sampled)
 	switch {
 	case replay != "":
 		result.Findings = []finding.Finding{{Rule: cachedReplies.ID, Message: replay, Expected: "fresh replies", Observed: "replayed replies"}}
 	case !f.Opened(), alarmed:
 		// A swap that is about to be confirmed needs no proof that it is fresh.
-		result.Wants = f.Need(1, probes.StopID, probes.CountID(probes.Hello))
+		result.Wants = f.Need(1, families.StopID, families.CountID(families.Hello))
 	case f.sampledAlike(2):
 		if result.Wants = slices.Concat(f.Need(samplingTrials, sampled), f.controls(), f.Need(1, f.unsampled()...)); len(result.Wants) == 0 && f.sampledAlike(samplingTrials) {
 			result.Findings = []finding.Finding{{
@@ -71,9 +73,9 @@ func checkFreshness(f freshness, replay string, alarmed bool) finding.Result {
 // controls lists the probes that the signs of a cache still lack.
 func (f freshness) controls() []probes.ID {
 	if stale := f.staleReplies(); len(stale) >= 2 {
-		return slices.Concat(f.Need(clockTrials, stale[0].Probe, probes.StopID), f.Need(1, f.script.Prompt(0), f.underOtherCap()))
+		return slices.Concat(f.Need(clockTrials, stale[0].Probe, families.StopID), f.Need(1, f.script.Prompt(0), f.underOtherCap()))
 	}
-	return f.Need(1, probes.StopID, f.script.Prompt(0), f.underOtherCap())
+	return f.Need(1, families.StopID, f.script.Prompt(0), f.underOtherCap())
 }
 
 // findReplay describes the first sign of a response cache.
@@ -84,7 +86,7 @@ func (f freshness) findReplay() string {
 	if repeats := f.repeatedIDs(); repeats > 0 {
 		return words.Plural(repeats, "reply") + " had the id of an earlier reply to the same prompt"
 	}
-	if stale := f.staleReplies(); len(stale) >= 2 && len(f.Need(clockTrials, stale[0].Probe, probes.StopID)) == 0 {
+	if stale := f.staleReplies(); len(stale) >= 2 && len(f.Need(clockTrials, stale[0].Probe, families.StopID)) == 0 {
 		return words.Plural(len(stale), "reply") + " were created well before they were asked for"
 	}
 	if f.ignoresParameters() {
@@ -150,7 +152,7 @@ func (f freshness) staleReplies() []probes.Observation {
 	// Kerberos allows the clocks of one site to be this far apart.
 	const slack = 5 * time.Minute
 	lag := func(o probes.Observation) time.Duration { return o.At.Sub(time.Unix(o.Created, 0)) }
-	fresh := list.Where(f.RepliesTo(probes.StopID), func(o probes.Observation) bool { return o.Created != 0 })
+	fresh := list.Where(f.RepliesTo(families.StopID), func(o probes.Observation) bool { return o.Created != 0 })
 	if len(fresh) == 0 {
 		return nil
 	}
@@ -172,29 +174,29 @@ func (f freshness) staleReplies() []probes.Observation {
 
 // underOtherCap names the script's first prompt with another cap. A list's buffered variant keeps the cap.
 func (f freshness) underOtherCap() probes.ID {
-	if f.script.Mode == probes.Items {
-		return f.script.Variant(probes.Clipped)
+	if f.script.Mode == families.Items {
+		return f.script.Variant(families.Clipped)
 	}
-	return f.script.Variant(probes.Buffered)
+	return f.script.Variant(families.Buffered)
 }
 
 // ignoresParameters catches a cache that keys on the messages alone and hides its other traces.
 func (f freshness) ignoresParameters() bool {
 	first, variant := f.BilledTo(f.script.Prompt(0)), f.BilledTo(f.underOtherCap())
-	if len(first) == 0 || len(variant) == 0 || slices.ContainsFunc(f.RepliesTo(probes.CountIDs()...), overCap) {
+	if len(first) == 0 || len(variant) == 0 || slices.ContainsFunc(f.RepliesTo(families.CountIDs()...), overCap) {
 		return false
 	}
 	a, b := first[0], variant[0]
 	// The fresh prompt shows that the larger cap is otherwise honoured.
-	honoured := !slices.ContainsFunc(f.RepliesTo(probes.StopID), cutBelowCap)
-	capsMatter := a.Finish == probes.FinishLength || b.Probe.Kind() == probes.Clipped && visible(b) > b.Sent.Cap
+	honoured := !slices.ContainsFunc(f.RepliesTo(families.StopID), cutBelowCap)
+	capsMatter := a.Finish == apis.FinishLength || b.Probe.Kind() == families.Clipped && visible(b) > b.Sent.Cap
 	// A reply that is whole at the smaller cap is the same under the larger, but then ends for another reason.
 	same := a.Text == b.Text && a.Text.Bytes > 0 && a.Usage.Output == b.Usage.Output && a.Finish == b.Finish
 	return honoured && capsMatter && same && a.Sent.Cap != b.Sent.Cap
 }
 
 func (f freshness) sampledTexts() []probes.Hash {
-	return list.Each(f.RepliesTo(f.script.Variant(probes.Sampled)), textOf)
+	return list.Each(f.RepliesTo(f.script.Variant(families.Sampled)), textOf)
 }
 
 func (f freshness) samplingVaries() bool { return len(list.Set(f.sampledTexts())) >= samplingTrials }
@@ -207,7 +209,7 @@ func (f freshness) sampledAlike(n int) bool {
 
 // unsampled names the probes that send the sampled probe's prompt and cap in another request.
 func (f freshness) unsampled() []probes.ID {
-	return []probes.ID{f.script.Variant(probes.Buffered), f.script.Variant(probes.Streamed)}
+	return []probes.ID{f.script.Variant(families.Buffered), f.script.Variant(families.Streamed)}
 }
 
 // sampledGreedily tells a server that has stopped sampling from a cache, which would hold a true
@@ -220,7 +222,7 @@ func (f freshness) sampledGreedily() bool {
 
 // enrolmentWants lists the probes that enrol needs.
 func (f freshness) enrolmentWants() []probes.ID {
-	return f.Need(samplingTrials, f.script.Variant(probes.Sampled))
+	return f.Need(samplingTrials, f.script.Variant(families.Sampled))
 }
 
 // enrol records which signs of a response cache can be trusted.

@@ -9,6 +9,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 var glitchesChanged = finding.Rule{
@@ -21,7 +22,7 @@ var glitchesChanged = finding.Rule{
 // enrolGlitches keeps the strings that the model always repeats, or never does.
 func enrolGlitches(w *window.Index, earlier map[probes.ID]bool) map[probes.ID]bool {
 	steady := map[probes.ID]bool{}
-	for _, id := range probes.GlitchIDs() {
+	for _, id := range families.GlitchIDs() {
 		replies := w.RepliesTo(id)
 		outcome, count := list.Commonest(list.Each(replies, window.FullMarks))
 		before, known := earlier[id]
@@ -40,7 +41,7 @@ func judgeGlitches(w *window.Index, b *baseline.Baseline, fullSuite bool) (resul
 	}
 	var wants, flipped []probes.ID
 	measured := 0
-	for _, id := range probes.GlitchIDs() {
+	for _, id := range families.GlitchIDs() {
 		if expected, steady := enrolled[id]; steady {
 			wants = append(wants, w.Need(1, id)...)
 			replies := w.RepliesTo(id)

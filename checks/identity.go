@@ -10,6 +10,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/modelname"
 )
 
@@ -48,7 +49,7 @@ var identityCheck = Check{
 }
 
 func checkIdentity(w *window.Index, n naming) finding.Result {
-	result := finding.Result{Wants: w.Need(1, probes.CountID(probes.Hello))}
+	result := finding.Result{Wants: w.Need(1, families.CountID(families.Hello))}
 	labels := n.labels
 	switch {
 	case len(labels) == 0 && len(result.Wants) == 0:

@@ -9,7 +9,7 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 var (
@@ -42,7 +42,7 @@ type independence struct {
 	*window.Index
 	peers  []baseline.Known
 	inputs map[string]int
-	mode   probes.Kind
+	mode   families.Kind
 	alpha  float64
 }
 
@@ -74,8 +74,8 @@ func (i independence) compareWithPeer(result *finding.Result, peer baseline.Know
 	case c.Outcome == behaviour.Undecided && len(c.Wants) > 0:
 		result.Wants = append(result.Wants, c.Wants...)
 	case !related:
-	case c.Outcome == behaviour.Undecided && (!c.LacksChannel() || i.mode == c.Mode):
-		add(independenceUnmeasured, "it counts like %s, and %s", peer.Name, c.Describe())
+	case c.Outcome == behaviour.Undecided && (c.Doubt != behaviour.Lacking || i.mode == c.Mode):
+		add(independenceUnmeasured, "it counts like %s, and %s", peer.Name, c.Evidence())
 	case c.Outcome == behaviour.Undecided:
 		add(sharedVocabulary, "it counts like %s, whose own check compares their behaviour", peer.Name)
 	default:

@@ -11,6 +11,7 @@ import (
 	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 var (
@@ -30,7 +31,7 @@ var (
 
 // firstTokenMS is the median latency of the count probes, which end with their first token.
 func firstTokenMS(w *window.Index) float64 {
-	latencies := list.Each(w.RepliesTo(probes.CountIDs()...), func(o probes.Observation) float64 { return o.LatencyMS })
+	latencies := list.Each(w.RepliesTo(families.CountIDs()...), func(o probes.Observation) float64 { return o.LatencyMS })
 	return math.Round(stats.Quantile(0.5, latencies))
 }
 
@@ -44,7 +45,7 @@ func compareSpeed(w *window.Index, b *baseline.Baseline) (result finding.Result)
 	switch {
 	case b.API == "":
 		signal = finding.Signal{Channel: finding.Speed, Movement: finding.Skipped, Detail: "a template has no speed"}
-	case len(w.RepliesTo(probes.CountIDs()...)) < fewestTimed:
+	case len(w.RepliesTo(families.CountIDs()...)) < fewestTimed:
 		signal.Movement = finding.Unmeasured
 	case max(now, then) > ratio*min(now, then) && math.Abs(now-then) > leastMS:
 		signal.Movement = finding.Moved
@@ -60,7 +61,7 @@ func compareSpeed(w *window.Index, b *baseline.Baseline) (result finding.Result)
 // cachedTokens is the largest part of the long prefix that was billed as cached.
 func cachedTokens(w *window.Index) int {
 	cached := 0
-	for _, o := range w.BilledTo(probes.CacheID) {
+	for _, o := range w.BilledTo(families.CacheID) {
 		// A few cached tokens are only the chat template's opening.
 		if o.Usage.Cached > o.Usage.Input/10 {
 			cached = max(cached, o.Usage.Cached)
@@ -74,11 +75,11 @@ func compareCache(w *window.Index, b *baseline.Baseline, fullSuite bool) (result
 	if !fullSuite || enrolled == nil || !*enrolled {
 		return finding.Result{Signals: []finding.Signal{notInSuite(finding.Cache, b, fullSuite)}}
 	}
-	cached, replies := cachedTokens(w), len(w.RepliesTo(probes.CacheID))
+	cached, replies := cachedTokens(w), len(w.RepliesTo(families.CacheID))
 	signal := finding.Signal{Channel: finding.Cache, Movement: finding.Same, Expected: "cache hits", Observed: words.Plural(cached, "cached token")}
 	if cached == 0 {
 		// One at a time, since a prefix can be read only after it has been written. Hits are never guaranteed.
-		if wants := w.Need(min(replies+1, enrolmentRepeats), probes.CacheID); len(wants) > 0 {
+		if wants := w.Need(min(replies+1, enrolmentRepeats), families.CacheID); len(wants) > 0 {
 			signal.Movement, result.Wants = finding.Unmeasured, append(result.Wants, wants...)
 		} else {
 			signal.Movement = finding.Moved

@@ -1,38 +1,47 @@
 package checks
 
 import (
+	"cmp"
+
 	"driftgate/checks/baseline"
+	"driftgate/checks/behaviour"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
 // Input is what checks may know: the operator's declarations, the references and the window so far.
 type Input struct {
-	Model string     `json:"model"`
-	API   probes.API `json:"api"`
+	Model string
+	API   apis.API
 	// AcceptedLabels are patterns for other names that replies may carry.
-	AcceptedLabels []string `json:"accepted_labels,omitempty"`
+	AcceptedLabels []string
 	// Deployment is set when Model names an Azure deployment, which may be called anything.
-	Deployment bool `json:"deployment,omitempty"`
+	Deployment bool
 	// Baseline is nil when only the baseline-free checks run. Script then supplies the prompts.
-	Baseline *baseline.Baseline `json:"-"`
-	Script   probes.Script      `json:"script"`
+	Baseline *baseline.Baseline
+	Script   families.Script
 	// Reference is nil when the model's tokenizer is not public.
-	Reference *reference.Expectation `json:"reference,omitempty"`
-	Paths     PathFilter             `json:"paths,omitzero"`
+	Reference *reference.Expectation
+	Paths     PathFilter
 	// Peers are the backends that this one must differ from.
-	Peers []baseline.Known `json:"peers,omitempty"`
+	Peers []baseline.Known
 	// Templates are ranked against the endpoint when Identify is set.
-	Templates []baseline.Known `json:"-"`
-	Identify  bool             `json:"-"`
+	Templates []baseline.Known
+	Identify  bool
 	// Enrolling is set when the window is to become a baseline.
-	Enrolling bool `json:"-"`
-	FullSuite bool `json:"full_suite,omitempty"`
+	Enrolling bool
+	// Quick keeps to short prompts, and FullSuite adds the families of an audit.
+	Quick     bool
+	FullSuite bool
+	// Context is how many tokens of input the user's own requests reach, if more than the default probe has.
+	Context int
 	// MinScore is the least scorecard score that is admitted, or zero for any.
-	MinScore float64 `json:"min_score,omitempty"`
-	Alpha    float64 `json:"alpha"`
+	MinScore float64
+	Alpha    float64
 
-	Observations []probes.Observation `json:"-"`
+	Observations []probes.Observation
 }
 
 // wireBaseline is the baseline, if it was recorded through the same API. Quirks and shapes belong to one.
@@ -41,4 +50,16 @@ func (in Input) wireBaseline() *baseline.Baseline {
 		return nil
 	}
 	return in.Baseline
+}
+
+// length is that of the long probe, in tokens.
+func (in Input) length() int { return cmp.Or(in.Context, families.DefaultLength) }
+
+// further lists the signatures of other kinds of request that the window is held against. They
+// belong to one API, since bridges between APIs write tools and turns in their own way.
+func (in Input) further() []behaviour.Signature {
+	if b := in.wireBaseline(); b != nil && !in.Quick {
+		return b.Further
+	}
+	return nil
 }

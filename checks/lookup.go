@@ -41,6 +41,9 @@ func checkLookup(w *window.Index, templates ranking) finding.Result {
 	return result
 }
 
+// incomparable is a distance beyond any that replies can have.
+const incomparable = 100
+
 // rankTemplates puts the templates that fit first. Templates share the public
 // prompts, so one set of replies serves them all.
 func rankTemplates(w *window.Index, templates []baseline.Known, alpha float64) ranking {
@@ -49,10 +52,9 @@ func rankTemplates(w *window.Index, templates []baseline.Known, alpha float64) r
 	for _, template := range templates {
 		c := compareBehaviour(w, template.Baseline, alpha)
 		candidate := Candidate{Kind: TemplateCandidate, Name: template.Name, Fits: c.Fits(), Distance: c.MedianGap}
-		candidate.Detail = fmt.Sprintf("median gap %.2g against its own %.2g; %d of %d replies outside its range",
-			c.MedianGap, c.Signature.TypicalGap, c.Shifted.Tells, len(c.Replies))
+		candidate.Detail = c.Evidence()
 		if len(c.Replies) == 0 {
-			candidate.Distance, candidate.Detail = behaviour.DisjointGap, "not comparable: "+behaviour.ErrLacking(c.Mode).Error()
+			candidate.Distance, candidate.Detail = incomparable, "not comparable: "+behaviour.Lacks(c.Mode)
 		}
 		if c.Outcome == behaviour.Undecided {
 			wants = append(wants, list.Where(c.Wants, func(id probes.ID) bool { return !slices.Contains(wants, id) })...)

@@ -13,6 +13,8 @@ import (
 	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 var outputPadded = finding.Rule{
@@ -47,7 +49,7 @@ func overCap(o probes.Observation) bool { return o.Text.Words > o.Sent.Cap }
 
 // outputBills returns the replies whose bill can be held against their cap.
 func (b bills) outputBills() []probes.Observation {
-	return list.Where(b.Replies, func(o probes.Observation) bool { return window.Billed(o) && o.Probe != probes.LearnID })
+	return list.Where(b.Replies, func(o probes.Observation) bool { return window.Billed(o) && o.Probe != families.LearnID })
 }
 
 func beyondCap(replies []probes.Observation) int {
@@ -60,7 +62,7 @@ func beyondCap(replies []probes.Observation) int {
 
 func (b bills) listBills() []probes.Observation {
 	return list.Where(b.outputBills(), func(o probes.Observation) bool {
-		return o.Probe.Kind() == probes.Items && o.Finish == probes.FinishStop && o.Text.Words > 0
+		return o.Probe.Kind() == families.Items && o.Finish == apis.FinishStop && o.Text.Words > 0
 	})
 }
 
@@ -81,7 +83,7 @@ func (b bills) enrolOutput(earlier baseline.OutputBill) baseline.OutputBill {
 // paddedOutput holds each reply against the most that it can honestly cost.
 func (b bills) paddedOutput() finding.Fault {
 	// Padding by a percentage grows with the cap, while formatting tokens show in full at a cap of one.
-	bill := baseline.OutputBill{Invisible: min(mostInvisible, beyondCap(b.BilledTo(probes.CountIDs()...)))}
+	bill := baseline.OutputBill{Invisible: min(mostInvisible, beyondCap(b.BilledTo(families.CountIDs()...)))}
 	if b.sameAPI != nil {
 		bill = b.sameAPI.Output
 	}
@@ -100,14 +102,14 @@ func (b bills) paddedOutput() finding.Fault {
 		if capHolds && !overCap(o) {
 			fair = o.Sent.Cap
 		}
-		if b.approved == nil && o.Finish == probes.FinishStop {
+		if b.approved == nil && o.Finish == apis.FinishStop {
 			// A reply that ends by itself can have closing tokens that one cut at the cap lacks.
 			allowance = max(allowance, mostInvisible/2)
 		}
 		if cost, known := bill.Texts[o.Text.Hash]; known && slices.Contains(fixed, o.Probe) && !thinks(o) && cost+1 < fair {
 			fair, allowance = cost, 1
 		}
-		if dearLists && o.Probe.Kind() == probes.Items {
+		if dearLists && o.Probe.Kind() == families.Items {
 			fair, allowance = int(math.Round(bill.PerWord[0]*float64(o.Text.Words))), 0
 		}
 		if visible(o) > fair+allowance {

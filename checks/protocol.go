@@ -10,6 +10,8 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 const fixTheHop = "Find the hop that does it with `driftgate trace`, and have its operator fix it. If you can live with it, waive the rule and approve again."
@@ -73,12 +75,12 @@ func checkProtocol(w wire, b *baseline.Baseline, faults []wireFault, temperature
 		return finding.Skip("replayed replies say nothing about the wire")
 	}
 	wanted := []probes.ID{
-		w.script.Variant(probes.Buffered), w.script.Variant(probes.Streamed), probes.StopID,
-		probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem),
+		w.script.Variant(families.Buffered), w.script.Variant(families.Streamed), families.StopID,
+		families.CountID(families.ShortSystem), families.CountID(families.LongSystem),
 	}
 	result := finding.Result{Wants: slices.Concat(w.Need(1, wanted...), temperatureWants)}
-	if len(w.Asked(probes.MalformedID)) == 0 {
-		result.Wants = append(result.Wants, probes.MalformedID)
+	if len(w.Asked(families.MalformedID)) == 0 {
+		result.Wants = append(result.Wants, families.MalformedID)
 	}
 	for _, f := range faults {
 		if b != nil && slices.Contains(b.Quirks, f.Rule) {
@@ -89,7 +91,7 @@ func checkProtocol(w wire, b *baseline.Baseline, faults []wireFault, temperature
 		w.Reproduce(&result, f.Fault)
 	}
 	for _, id := range list.Where(wanted, func(id probes.ID) bool { return len(w.RepliesTo(id)) == 0 && w.GivenUp(id) }) {
-		if last := w.Asked(id)[len(w.Asked(id))-1]; !window.Refused(last) && !window.HasIncident(probes.BadFraming)(last) {
+		if last := w.Asked(id)[len(w.Asked(id))-1]; !window.Refused(last) && !window.HasIncident(apis.BadFraming)(last) {
 			result.Findings = append(result.Findings, finding.Finding{
 				Rule: streamUnmeasured.ID, Subject: string(id.Kind()), Message: fmt.Sprintf("the %s probe failed: %s", id.Kind(), last.Failure),
 			})
@@ -115,10 +117,10 @@ func (w wire) faults(t temperature) []wireFault {
 			Finding: finding.Finding{Rule: rule.ID, Message: message, Expected: expected, Observed: observed}, Offenders: offenders, Needed: needed,
 		}, tolerable}
 	}
-	replies := list.Where(w.Replies, func(o probes.Observation) bool { return o.Probe != probes.LearnID })
-	streamed := w.script.Variant(probes.Streamed)
+	replies := list.Where(w.Replies, func(o probes.Observation) bool { return o.Probe != families.LearnID })
+	streamed := w.script.Variant(families.Streamed)
 	cut := test(streamCut, false, habit, w.cutStreams(), "whole streams", "the streamed reply ends before the same buffered one does")
-	cut.Control = []probes.ID{w.script.Variant(probes.Buffered)}
+	cut.Control = []probes.ID{w.script.Variant(families.Buffered)}
 	dropped := test(systemDropped, false, 2, w.droppedSystem(), "a system prompt that counts", "a longer system prompt adds no input tokens")
 	broken := test(streamBroken, true, habit, w.brokenStreams(), "an event stream", "a streamed request gets no valid event stream")
 	broken.Control = cut.Control
@@ -127,13 +129,13 @@ func (w wire) faults(t temperature) []wireFault {
 		test(keyLeaked, false, 2, w.leakedKeys(), "errors without keys", "an error body contains a key"),
 		test(capIgnored, true, habit, list.Where(replies, overCap), "replies within the cap", "replies have more words than the cap has tokens"),
 		test(capLowered, true, habit, list.Where(replies, cutBelowCap), "replies up to the cap", "replies end for length at under half the cap"),
-		test(stopIgnored, true, habit, list.Where(w.RepliesTo(probes.StopID), func(o probes.Observation) bool { return o.Sent.Stop && !window.FullMarks(o) }),
+		test(stopIgnored, true, habit, list.Where(w.RepliesTo(families.StopID), func(o probes.Observation) bool { return o.Sent.Stop && !window.FullMarks(o) }),
 			"replies that stop", "replies run through a stop sequence"),
 		test(finishWrong, true, habit, wrongFinishes(replies), "true finish reasons", "the finish reason is missing, unknown, or a clean stop at the cap"),
-		test(streamUnterminated, true, habit, list.Where(w.RepliesTo(streamed), window.HasIncident(probes.NoEndMark)), "an end mark", "the stream closes without its end mark"),
+		test(streamUnterminated, true, habit, list.Where(w.RepliesTo(streamed), window.HasIncident(apis.NoEndMark)), "an end mark", "the stream closes without its end mark"),
 		test(streamUnbilled, true, habit, w.unbilledStreams(), "usage in streams", "the stream reports no usage"),
-		test(errorIn200, false, 1, list.Where(w.Observations, window.HasIncident(probes.ErrorIn200)), "errors with an error status", "an error came inside a 200 reply"),
-		test(upstreamLeaked, false, 1, list.Where(w.Observations, window.HasIncident(probes.LeaksUpstream)), "plain errors", "an error body has a stack trace or an internal address"),
+		test(errorIn200, false, 1, list.Where(w.Observations, window.HasIncident(apis.ErrorIn200)), "errors with an error status", "an error came inside a 200 reply"),
+		test(upstreamLeaked, false, 1, list.Where(w.Observations, window.HasIncident(apis.LeaksUpstream)), "plain errors", "an error body has a stack trace or an internal address"),
 	}
 }
 

@@ -1,9 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
-	"driftgate/checks/behaviour"
 	"driftgate/checks/finding"
 	"driftgate/checks/internal/window"
 	"driftgate/checks/scorecard"
@@ -34,19 +34,19 @@ type Reading struct {
 // Read makes each shared measurement once, from the window and the measurements before it.
 func Read(in Input) *Reading {
 	w := window.New(in.Observations)
-	var test *behaviour.Test
+	var compared conduct
 	if in.Baseline != nil {
-		in.Script, test = in.Baseline.Signature.Script, compareBehaviour(w, in.Baseline, in.Alpha)
+		in.Script, compared = in.Baseline.Signature.Script, compareAll(w, in)
 	}
 	r := &Reading{in: in, index: w, claimed: claimedIn(w), counts: readCounts(w, in.Baseline, in.Reference)}
 	r.naming = readNaming(in, r.claimed.Labels)
 	r.freshness = freshness{w, in.Script, in.Baseline}
 	r.replay = r.freshness.findReplay()
-	r.temperature = readTemperature(w, in.Script, in.Baseline != nil, test.Sounded())
-	if test != nil {
-		r.conduct = readConduct(test, r.temperature, r.replay != "")
+	r.temperature = readTemperature(w, in.Script, in.Baseline != nil, compared.expectsOneText(in.Baseline))
+	if in.Baseline != nil {
+		r.conduct = compared.read(&in.Baseline.Signature, r.temperature, r.replay != "")
 	}
-	r.routes = tallyRoutes(w, test, in.wireBaseline())
+	r.routes = tallyRoutes(w, compared.main, in.wireBaseline())
 	r.wire = wire{w, in.Script}
 	r.wireFaults = r.wire.faults(r.temperature)
 	r.bills = bills{w, in.Script, r.counts, in.Baseline, in.wireBaseline(), r.conduct.movement == finding.Same}
@@ -86,9 +86,9 @@ func (r *Reading) Measurements() Measurements {
 	if r.in.Identify {
 		m.Candidates = slices.Concat(r.templates.ranked, rankVocabularies(r.counts.inputs))
 	}
-	if r.conduct.test != nil {
+	if r.conduct.main != nil {
 		// A copy lets go of the signature, which a fleet's reports should not keep alive.
-		m.Behaviour = new(r.conduct.test.Comparison)
+		m.Behaviour = new(cmp.Or(r.conduct.changed, r.conduct.main).Comparison)
 	}
 	return m
 }

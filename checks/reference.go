@@ -9,6 +9,7 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
@@ -120,13 +121,13 @@ func countsAgainstReference(replies []probes.Observation, ref *reference.Expecta
 
 func expectedCount(ref *reference.Expectation, o probes.Observation, replies []probes.Observation) (int, bool) {
 	name := o.Probe.Name()
-	hasSystem := name == probes.ShortSystem || name == probes.LongSystem
+	hasSystem := name == families.ShortSystem || name == families.LongSystem
 	switch exact, known := ref.Exact[name]; {
 	case hasSystem && !o.Sent.System:
 		return 0, false
 	case known:
 		return exact, true
-	case name == probes.ShortSystem:
+	case name == families.ShortSystem:
 		return min(max(o.Usage.Input, ref.ShortSystem.Min), ref.ShortSystem.Max), ref.ShortSystem.Max > 0
 	case hasSystem:
 		return 0, false
@@ -135,7 +136,7 @@ func expectedCount(ref *reference.Expectation, o probes.Observation, replies []p
 	var overheads []int
 	for _, other := range replies {
 		delta, separates := ref.Deltas[other.Probe.Name()]
-		if (separates || other.Probe.Name() == probes.Hello) && window.RouteOf(other) == window.RouteOf(o) {
+		if (separates || other.Probe.Name() == families.Hello) && window.RouteOf(other) == window.RouteOf(o) {
 			overheads = append(overheads, other.Usage.Input-delta)
 		}
 	}

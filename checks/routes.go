@@ -27,7 +27,7 @@ type RouteTally struct {
 }
 
 // tallyRoutes takes the baseline only if it was recorded through the same API. Without any, the test is nil.
-func tallyRoutes(w *window.Index, c *behaviour.Test, b *baseline.Baseline) []RouteTally {
+func tallyRoutes(w *window.Index, c *behaviour.Result, b *baseline.Baseline) []RouteTally {
 	replies := list.Where(w.Replies, window.Buffered)
 	return list.Each(w.Routes, func(route string) RouteTally {
 		own := list.Where(replies, func(o probes.Observation) bool { return window.RouteOf(o) == route })
@@ -39,9 +39,7 @@ func tallyRoutes(w *window.Index, c *behaviour.Test, b *baseline.Baseline) []Rou
 		}
 		if c != nil {
 			tally.New = b != nil && !slices.Contains(b.Routes(), route)
-			tally.Tells = len(list.Where(c.Replies, func(reply behaviour.ScoredReply) bool {
-				return reply.Gap > c.Telling().Tolerance && reply.Provenance.Route() == route
-			}))
+			tally.Tells = c.FarOn(route)
 		}
 		return tally
 	})

@@ -13,7 +13,7 @@ var scorecardCheck = Check{Name: "scorecard", Question: "Is the endpoint fit for
 
 // scorecardInput sorts the suspected faults into the scorecard's items.
 func scorecardInput(in Input, w *window.Index, n naming, c counts, bill billFaults, wire []wireFault, replayed bool) scorecard.Input {
-	under := func(rules ...Rule) []finding.Fault {
+	under := func(rules ...finding.Rule) []finding.Fault {
 		own := list.Where(wire, func(f wireFault) bool {
 			return slices.ContainsFunc(rules, func(rule finding.Rule) bool { return rule.ID == f.Rule })
 		})

@@ -12,6 +12,8 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 var (
@@ -117,7 +119,7 @@ func checkShape(w *window.Index, b *baseline.Baseline, paths PathFilter) finding
 	if b == nil {
 		return finding.Skip("no lock entry for this API to compare with")
 	}
-	result := finding.Result{Wants: w.Need(1, probes.CountID(probes.Hello), probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))}
+	result := finding.Result{Wants: w.Need(1, families.CountID(families.Hello), families.CountID(families.ShortSystem), families.CountID(families.LongSystem))}
 	changes := map[string][]string{}
 	if shapes := shapesIn(w); len(shapes) >= 2 {
 		// Only what every reply shows counts, which also reproduces it.
@@ -142,7 +144,7 @@ func checkShape(w *window.Index, b *baseline.Baseline, paths PathFilter) finding
 }
 
 // shapeChange describes what happened to one path. Below an added or removed object, it reports only required fields.
-func shapeChange(api probes.API, path string, then, now map[string]string) (finding.Rule, string) {
+func shapeChange(api apis.API, path string, then, now map[string]string) (finding.Rule, string) {
 	before, after := then[path], now[path]
 	parent := parentPath(path)
 	within := func(shape map[string]string) bool { return parent == "" || shape[parent] == "object" }

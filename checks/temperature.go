@@ -7,6 +7,7 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // greedyRepeats is how many replies to one greedy prompt tell sampling from noise.
@@ -15,8 +16,8 @@ const greedyRepeats = 6
 func textOf(o probes.Observation) probes.Hash { return o.Text.Hash }
 
 // greedyReplies returns the replies to the one greedy request that is sent both buffered and streamed.
-func greedyReplies(w *window.Index, script probes.Script) []probes.Observation {
-	return list.Where(w.RepliesTo(script.Variant(probes.Buffered), script.Variant(probes.Streamed)), func(o probes.Observation) bool {
+func greedyReplies(w *window.Index, script families.Script) []probes.Observation {
+	return list.Where(w.RepliesTo(script.Variant(families.Buffered), script.Variant(families.Streamed)), func(o probes.Observation) bool {
 		return o.Sent.Greedy && !o.Sent.Reasoning
 	})
 }
@@ -38,19 +39,19 @@ type temperature struct {
 }
 
 // readTemperature is told whether there is a baseline, and whether behaviour has raised an alarm against it.
-func readTemperature(w *window.Index, script probes.Script, approved, alarmed bool) temperature {
+func readTemperature(w *window.Index, script families.Script, approved, alarmed bool) temperature {
 	// leastShortfall is beyond the rounding of logprobs. offPeakPrompts give sampling room to miss the best token twice.
 	const leastShortfall, offPeakPrompts = 0.1, 16
 	t := temperature{replies: greedyReplies(w, script)}
 	t.texts = len(list.Set(list.Each(t.replies, textOf)))
 	t.offPeak = len(list.Where(w.Replies, func(o probes.Observation) bool { return o.Sent.Greedy && o.Shortfall > leastShortfall })) >= 2
 	t.scattered = t.texts >= greedyRepeats-1
-	t.suspected = t.texts > 1 && (!approved || t.offPeak || script.Mode != probes.Logprobs && alarmed)
+	t.suspected = t.texts > 1 && (!approved || t.offPeak || script.Mode != families.Logprobs && alarmed)
 	if !t.suspected {
 		return t
 	}
-	t.wants = w.Need(greedyRepeats-1, script.Variant(probes.Buffered))
-	if !approved && script.Mode == probes.Logprobs && t.scattered {
+	t.wants = w.Need(greedyRepeats-1, script.Variant(families.Buffered))
+	if !approved && script.Mode == families.Logprobs && t.scattered {
 		for index := range offPeakPrompts {
 			t.wants = append(t.wants, w.Need(1, script.Prompt(index))...)
 		}

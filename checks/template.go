@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"driftgate/checks/baseline"
@@ -15,14 +14,8 @@ import (
 var (
 	checkpointChanged = finding.Rule{
 		ID: "checkpoint-changed", Verdict: finding.CheckpointChange, Default: finding.Reject,
-		Summary: "A new fingerprint came with other or unmeasurable behaviour",
+		Summary: "A new fingerprint came with behaviour that cannot be measured",
 		Reason:  "The provider signals a new backend, and the window does not show that it behaves like the known one.",
-		Remedy:  reapprove,
-	}
-	grayRouting = finding.Rule{
-		ID: "gray-routing", Verdict: finding.GrayCandidate, Default: finding.Reject,
-		Summary: "Behaviour changed with no new fingerprint",
-		Reason:  "All or part of the traffic goes to a backend that behaves differently, and nothing in the replies says so.",
 		Remedy:  reapprove,
 	}
 	fingerprintChanged = finding.Rule{
@@ -34,7 +27,7 @@ var (
 )
 
 var (
-	graveChanges  = []finding.Rule{checkpointChanged, grayRouting, inputCountChanged, countsUnmeasured}
+	graveChanges  = []finding.Rule{checkpointChanged, inputCountChanged, countsUnmeasured}
 	mildChanges   = []finding.Rule{fingerprintChanged, cacheChanged, speedChanged}
 	templateCheck = Check{
 		Name: "template", Question: "Against the known checkpoint, what kind of change is it?",
@@ -59,6 +52,17 @@ func (t checkpoint) run() finding.Result {
 	t.classifyBehaviour(&result)
 	result.Merge(compareCache(t.Index, t.approved, t.fullSuite))
 	result.Merge(compareSpeed(t.Index, t.approved))
+	if changed := t.conduct.changed; changed != nil {
+		// The judge reports the change. This check only says whether it was announced.
+		verdict, summary := finding.GrayCandidate, "behaviour changed with no new fingerprint, as the judge reports"
+		if changed.Announced() {
+			verdict, summary = finding.CheckpointChange, "behaviour changed with the new fingerprint "+words.Listed(list.Where(t.fingerprints, t.approved.NewFingerprint))+", as the judge reports"
+		}
+		if result.Verdict, result.Summary, result.Skipped = verdict, summary, true; verdict == finding.GrayCandidate {
+			result.Conclude(graveChanges, verdict, summary)
+		}
+		return result
+	}
 	if t.conduct.movement == finding.Unmeasured {
 		result.Conclude(graveChanges, finding.Insufficient, "behaviour was not settled")
 		return result
@@ -69,22 +73,13 @@ func (t checkpoint) run() finding.Result {
 }
 
 func (t checkpoint) classifyBehaviour(result *finding.Result) {
-	b, c := t.approved, t.conduct.test
+	b, c := t.approved, t.conduct.main
 	fresh := list.Where(t.fingerprints, b.NewFingerprint)
 	found := finding.Finding{Expected: "fingerprint " + words.Listed(b.Fingerprints), Observed: "fingerprint " + words.Listed(fresh)}
-	tells := list.Where(c.Replies, func(reply behaviour.ScoredReply) bool { return reply.Gap > c.Telling().Tolerance })
-	announced := list.Where(tells, func(reply behaviour.ScoredReply) bool { return b.NewFingerprint(reply.Provenance.Fingerprint) })
 	switch movement := t.conduct.movement; {
-	case movement == finding.Moved && 2*len(announced) > len(tells):
-		found.Rule, found.Message = checkpointChanged.ID, "new fingerprint "+words.Listed(fresh)+", and behaviour moved"
-	case movement == finding.Moved && !result.Has(inputCountChanged):
-		found = finding.Finding{
-			Rule: grayRouting.ID, Expected: "the known behaviour", Observed: "other behaviour, unannounced",
-			Message: fmt.Sprintf("about %s of replies come from another backend, with no new fingerprint", words.Percent(c.Share.Estimate)),
-		}
 	case movement == finding.Same && len(fresh) > 0:
 		found.Rule, found.Message = fingerprintChanged.ID, "new fingerprint "+words.Listed(fresh)+"; behaviour measures the same"
-	case len(fresh) > 0 && (movement == finding.Skipped || movement == finding.Unmeasured && c.LacksChannel()):
+	case len(fresh) > 0 && (movement == finding.Skipped || movement == finding.Unmeasured && c.Doubt == behaviour.Lacking && c.Ledger.Unscored > len(c.Replies)):
 		// An outage also leaves behaviour unmeasured, but that is not the endpoint's choice.
 		found.Rule, found.Message = checkpointChanged.ID, "new fingerprint "+words.Listed(fresh)+", and its behaviour cannot be measured"
 	default:

@@ -11,6 +11,8 @@ import (
 	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 const disputeBill = "Compare your invoices with your own token counts, and raise it with the provider or the gateway's operator."
@@ -53,8 +55,8 @@ var usageCheck = Check{
 	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, inputVaries, outputPadded, streamUsageDiffers},
 }
 
-func checkUsage(w *window.Index, script probes.Script, found billFaults, replayed bool) finding.Result {
-	result := finding.Result{Wants: w.Need(1, append(probes.CountIDs(), script.Variant(probes.Buffered), script.Variant(probes.Streamed))...)}
+func checkUsage(w *window.Index, script families.Script, found billFaults, replayed bool) finding.Result {
+	result := finding.Result{Wants: w.Need(1, append(families.CountIDs(), script.Variant(families.Buffered), script.Variant(families.Streamed))...)}
 	faults := append([]finding.Fault{found.missing, found.arithmetic}, found.input...)
 	// Replies that a cache mixed up say nothing about each other.
 	if !replayed {
@@ -70,7 +72,7 @@ func checkUsage(w *window.Index, script probes.Script, found billFaults, replaye
 // bills is what it takes to audit a window's usage.
 type bills struct {
 	*window.Index
-	script probes.Script
+	script families.Script
 	counts counts
 	// approved is the baseline, and sameAPI the same one if it was recorded through this API. Either may be nil.
 	approved, sameAPI *baseline.Baseline
@@ -94,7 +96,7 @@ func (b bills) audit() billFaults {
 func (b bills) missingUsage() finding.Fault {
 	offenders := list.Where(b.Replies, func(o probes.Observation) bool {
 		// A prompt that a filter stopped, or that is still queued, has cost nothing.
-		unanswered := o.Text.Bytes == 0 && (o.Finish == probes.FinishFiltered || o.Finish == probes.FinishUnknown)
+		unanswered := o.Text.Bytes == 0 && (o.Finish == apis.FinishFiltered || o.Finish == apis.FinishUnknown)
 		return !window.Billed(o) && window.Buffered(o) && !unanswered
 	})
 	if b.approved != nil && len(b.approved.Counts) == 0 {
@@ -138,7 +140,7 @@ func arithmeticError(o probes.Observation) string {
 func totalAddsUp(o probes.Observation) bool {
 	u := o.Usage
 	unitemised, room := u.Total-u.Input-u.Output, max(0, o.Sent.Cap-u.Output)
-	if o.Sent.Stop && o.Finish == probes.FinishStop {
+	if o.Sent.Stop && o.Finish == apis.FinishStop {
 		room += mostInvisible
 	}
 	hiddenThinking := u.Reasoning == 0 && (thinks(o) || o.Text.Bytes == 0)
@@ -156,7 +158,7 @@ func (b bills) varyingInput() finding.Fault {
 func (b bills) brokenArithmetic() finding.Fault {
 	// Learning probes are sent before it is known whether the model thinks.
 	offenders := list.Where(b.Replies, func(o probes.Observation) bool {
-		return window.Billed(o) && o.Probe != probes.LearnID && arithmeticError(o) != ""
+		return window.Billed(o) && o.Probe != families.LearnID && arithmeticError(o) != ""
 	})
 	if len(offenders) == 0 {
 		return finding.Fault{}
@@ -170,7 +172,7 @@ func (b bills) brokenArithmetic() finding.Fault {
 func (b bills) constantInput() finding.Fault {
 	// No vocabulary counts so many of the probes alike.
 	const fewestTexts = 8
-	replies := b.BilledTo(probes.CountIDs()...)
+	replies := b.BilledTo(families.CountIDs()...)
 	counts := list.Set(list.Each(replies, inputOf))
 	if len(counts) != 1 || len(b.counts.inputs) < fewestTexts {
 		return finding.Fault{}
@@ -183,7 +185,7 @@ func (b bills) constantInput() finding.Fault {
 
 // implausibleInput is the fallback for a model with neither a reference nor a baseline.
 func (b bills) implausibleInput() finding.Fault {
-	offenders := list.Where(b.BilledTo(probes.CountIDs()...), func(o probes.Observation) bool { return o.Usage.Input > o.Sent.Bytes+longestTemplate })
+	offenders := list.Where(b.BilledTo(families.CountIDs()...), func(o probes.Observation) bool { return o.Usage.Input > o.Sent.Bytes+longestTemplate })
 	if len(offenders) == 0 || b.counts.official != nil && b.counts.label == "" || b.approved != nil {
 		return finding.Fault{}
 	}
@@ -211,8 +213,8 @@ func (b bills) streamBilledDifferently() finding.Fault {
 	if len(offenders) == 0 {
 		return finding.Fault{}
 	}
-	describe := func(u *probes.Usage) string { return fmt.Sprintf("%d in, %d out", u.Input, u.Output) }
-	streamed, buffered := offenders[0].Usage, b.BilledTo(b.script.Variant(probes.Buffered))[0]
+	describe := func(u *apis.Usage) string { return fmt.Sprintf("%d in, %d out", u.Input, u.Output) }
+	streamed, buffered := offenders[0].Usage, b.BilledTo(b.script.Variant(families.Buffered))[0]
 	excess := streamed.Input + streamed.Output - buffered.Usage.Input - buffered.Usage.Output
 	return finding.Fault{Offenders: offenders, Needed: 4, Control: []probes.ID{buffered.Probe}, Finding: finding.Finding{
 		Rule: streamUsageDiffers.ID, Expected: "one bill for both", Observed: "another bill when streamed",

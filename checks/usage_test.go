@@ -9,16 +9,18 @@ import (
 	"driftgate/checks/finding"
 	"driftgate/checks/internal/list"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 func TestBillsAreHeldToWhatHostsReallyDo(t *testing.T) {
-	type usage = probes.Usage
+	type usage = apis.Usage
 	text := probes.Text{Hash: "t", Bytes: 40, Words: 8}
 	cut := func(u usage) probes.Observation {
-		return probes.Observation{Sent: probes.Sent{Cap: 12, Stop: true}, Text: text, Finish: probes.FinishLength, Usage: &u}
+		return probes.Observation{Sent: probes.Sent{Cap: 12, Stop: true}, Text: text, Finish: apis.FinishLength, Usage: &u}
 	}
 	ended := func(sent probes.Sent, u usage) probes.Observation {
-		return probes.Observation{Sent: sent, Text: text, Finish: probes.FinishStop, Usage: &u}
+		return probes.Observation{Sent: sent, Text: text, Finish: apis.FinishStop, Usage: &u}
 	}
 	file := probes.Sent{Cap: 12, Extras: true}
 	for name, tc := range map[string]struct {
@@ -34,10 +36,10 @@ func TestBillsAreHeldToWhatHostsReallyDo(t *testing.T) {
 		"a file in the total alone":    {reply: ended(file, usage{Input: 30, Output: 10, Total: 500})},
 		"a file that counts nothing":   {reply: ended(file, usage{Output: 10, Total: 10})},
 		"text that counts nothing":     {cut(usage{Output: 12, Total: 12}), usageArithmetic},
-		"a prompt that was blocked":    {reply: probes.Observation{Finish: probes.FinishFiltered}},
-		"filtered text with no bill":   {probes.Observation{Finish: probes.FinishFiltered, Text: text}, usageMissing},
+		"a prompt that was blocked":    {reply: probes.Observation{Finish: apis.FinishFiltered}},
+		"filtered text with no bill":   {probes.Observation{Finish: apis.FinishFiltered, Text: text}, usageMissing},
 	} {
-		script := probes.Script{Seed: "s", Mode: probes.Greedy}
+		script := families.Script{Seed: "s", Mode: families.Greedy}
 		tc.reply.Probe = script.Prompt(1)
 		r := Read(Input{Script: script, Observations: slices.Repeat([]probes.Observation{tc.reply}, 4)})
 		rules := list.Each(checkUsage(r.index, script, r.billFaults, false).Findings, func(f finding.Finding) string { return f.Rule })

@@ -7,21 +7,23 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 // wire looks for faults in how requests and replies are passed on.
 type wire struct {
 	*window.Index
-	script probes.Script
+	script families.Script
 }
 
 // droppedSystem returns the replies to the two system prompts that count the same.
 func (w wire) droppedSystem() []probes.Observation {
 	// Counts that never move are the usage check's matter.
-	if len(list.Set(list.Each(w.BilledTo(probes.CountIDs()...), inputOf))) < 2 {
+	if len(list.Set(list.Each(w.BilledTo(families.CountIDs()...), inputOf))) < 2 {
 		return nil
 	}
-	replies := w.BilledTo(probes.CountID(probes.ShortSystem), probes.CountID(probes.LongSystem))
+	replies := w.BilledTo(families.CountID(families.ShortSystem), families.CountID(families.LongSystem))
 	return list.Where(replies, func(a probes.Observation) bool {
 		return slices.ContainsFunc(replies, func(b probes.Observation) bool {
 			return a.Probe != b.Probe && window.RouteOf(a) == window.RouteOf(b) && inputOf(a) == inputOf(b)
@@ -31,20 +33,20 @@ func (w wire) droppedSystem() []probes.Observation {
 
 func (w wire) cutStreams() []probes.Observation {
 	return w.oddStreams(func(streamed, buffered probes.Observation) bool {
-		stopsShort := w.script.Mode != probes.Items && streamed.Finish != probes.FinishLength && buffered.Finish == probes.FinishLength
+		stopsShort := w.script.Mode != families.Items && streamed.Finish != apis.FinishLength && buffered.Finish == apis.FinishLength
 		return stats.Share(streamed.Text.Bytes, buffered.Text.Bytes) < 0.7 && buffered.Text.Bytes > 0 ||
 			stopsShort && streamed.Text.Bytes < buffered.Text.Bytes
 	})
 }
 
 func (w wire) brokenStreams() []probes.Observation {
-	buffered := w.script.Variant(probes.Buffered)
+	buffered := w.script.Variant(families.Buffered)
 	// When buffered requests fail too, it is an outage.
 	if len(w.RepliesTo(buffered)) < max(1, len(w.Asked(buffered))) {
 		return nil
 	}
-	return list.Where(w.Asked(w.script.Variant(probes.Streamed)), func(o probes.Observation) bool {
-		return window.Refused(o) || window.HasIncident(probes.BadFraming)(o) && (!o.OK() || o.Attempts == 1)
+	return list.Where(w.Asked(w.script.Variant(families.Streamed)), func(o probes.Observation) bool {
+		return window.Refused(o) || window.HasIncident(apis.BadFraming)(o) && (!o.OK() || o.Attempts == 1)
 	})
 }
 
@@ -56,17 +58,17 @@ func (w wire) unbilledStreams() []probes.Observation {
 
 // leakedKeys looks only at the error that was asked for, on an endpoint that otherwise works.
 func (w wire) leakedKeys() []probes.Observation {
-	return list.Where(w.Asked(probes.MalformedID), func(o probes.Observation) bool {
-		return len(w.Replies) > 0 && window.HasIncident(probes.LeaksKey)(o)
+	return list.Where(w.Asked(families.MalformedID), func(o probes.Observation) bool {
+		return len(w.Replies) > 0 && window.HasIncident(apis.LeaksKey)(o)
 	})
 }
 
 // cutBelowCap leaves trials out: their caps are far above any that a default approval has tried.
 func cutBelowCap(o probes.Observation) bool {
-	return o.Probe.Kind() != probes.Trial && o.Finish == probes.FinishLength && window.Billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
+	return o.Probe.Kind() != families.Trial && o.Finish == apis.FinishLength && window.Billed(o) && !o.Sent.Reasoning && o.Text.Bytes > 0 && o.Usage.Output < o.Sent.Cap/2
 }
 
-func oddFinish(o probes.Observation) bool { return o.Finish == "" || o.Finish == probes.FinishUnknown }
+func oddFinish(o probes.Observation) bool { return o.Finish == "" || o.Finish == apis.FinishUnknown }
 
 // wrongFinishes needs many replies to be wrong, as a loaded host gives odd reasons
 // now and then, and a reply can truly end on its last allowed token.
@@ -77,7 +79,7 @@ func wrongFinishes(replies []probes.Observation) []probes.Observation {
 	atCap := list.Where(replies, func(o probes.Observation) bool {
 		return window.Billed(o) && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0
 	})
-	if stopped := list.Where(atCap, func(o probes.Observation) bool { return o.Finish == probes.FinishStop }); 4*len(stopped) >= 3*len(atCap) {
+	if stopped := list.Where(atCap, func(o probes.Observation) bool { return o.Finish == apis.FinishStop }); 4*len(stopped) >= 3*len(atCap) {
 		return stopped
 	}
 	return nil
@@ -86,8 +88,8 @@ func wrongFinishes(replies []probes.Observation) []probes.Observation {
 // oddStreams returns the streamed replies that differ from every buffered one. A
 // second route or a fork in the text soon gives a buffered reply that they agree with.
 func (w wire) oddStreams(differ func(streamed, buffered probes.Observation) bool) []probes.Observation {
-	buffered := w.RepliesTo(w.script.Variant(probes.Buffered))
-	return list.Where(w.RepliesTo(w.script.Variant(probes.Streamed)), func(streamed probes.Observation) bool {
+	buffered := w.RepliesTo(w.script.Variant(families.Buffered))
+	return list.Where(w.RepliesTo(w.script.Variant(families.Streamed)), func(streamed probes.Observation) bool {
 		controls := buffered
 		if len(w.Routes) > 1 {
 			controls = list.Where(buffered, func(o probes.Observation) bool { return window.RouteOf(o) == window.RouteOf(streamed) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"driftgate/gate/lock"
 	"driftgate/gate/report"
 )
 
@@ -21,7 +22,7 @@ type Approval struct {
 }
 
 // Approve enrols each target that the checks admit in every round, and returns the entries to pin.
-func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval) (*report.Report, map[string]*Entry) {
+func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval) (*report.Report, map[string]*lock.Entry) {
 	report := g.newReport("approve")
 	targets = slices.Clone(targets)
 	for round := range max(1, approval.Rounds) {
@@ -36,7 +37,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 		}
 		report.Targets = g.approveRound(ctx, targets, report.Targets, approval)
 	}
-	entries := map[string]*Entry{}
+	entries := map[string]*lock.Entry{}
 	for _, target := range targets {
 		if target.Approved != nil {
 			entries[target.Name] = target.Approved

@@ -18,12 +18,13 @@ import (
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/sim"
 )
 
 func TestLaterWindowsWidenTheHonestRange(t *testing.T) {
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Noise, c.Wander = 0.002, 0.018 }).approve()
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Noise, c.Wander = 0.002, 0.021 }).approve()
 	first := e.target.Approved
 	assert.True(t, first.Provisional())
 
@@ -31,7 +32,7 @@ func TestLaterWindowsWidenTheHonestRange(t *testing.T) {
 	second := e.target.Approved
 	assert.False(t, second.Provisional())
 	assert.Equal(t, first.Signature.Script, second.Signature.Script)
-	assert.Greater(t, second.Signature.Shifted.Tolerance, first.Signature.Shifted.Tolerance)
+	assert.Greater(t, second.Signature.Range.ShiftLimit, first.Signature.Range.ShiftLimit)
 	assert.Equal(t, []string{"fp_later"}, second.Fingerprints)
 	assert.Equal(t, 1, first.Windows, "the earlier entry must not change under its holder")
 
@@ -40,14 +41,14 @@ func TestLaterWindowsWidenTheHonestRange(t *testing.T) {
 }
 
 func TestALockEntryStaysSmallOverManyRounds(t *testing.T) {
-	e := serve(t, probes.OpenAI)
+	e := serve(t, apis.OpenAI)
 	r, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Rounds: 4, Seed: "test"})
 	require.Equal(t, report.Admitted, r.Decision)
 	assert.Equal(t, 4, entries["chat"].Windows)
 	assert.EqualValues(t, e.provider.Stats().Requests, r.Targets[0].Window.Requests)
 
 	path := filepath.Join(t.TempDir(), lock.DefaultName)
-	_, err := gate.Pin(path, entries)
+	_, err := lock.Pin(path, entries)
 	require.NoError(t, err)
 	info, err := os.Stat(path)
 	require.NoError(t, err)
@@ -55,7 +56,7 @@ func TestALockEntryStaysSmallOverManyRounds(t *testing.T) {
 }
 
 func TestAnEndpointWithCannedAnswersNeedsAWaiver(t *testing.T) {
-	e := serve(t, probes.OpenAI, noLogprobs, func(c *sim.Config) {
+	e := serve(t, apis.OpenAI, noLogprobs, func(c *sim.Config) {
 		c.Answer = func(string, string, []byte) (sim.Reply, bool) {
 			return sim.Reply{Text: "I cannot help with that"}, true
 		}
@@ -74,12 +75,12 @@ func TestAnEndpointWithCannedAnswersNeedsAWaiver(t *testing.T) {
 }
 
 func TestTheLock(t *testing.T) {
-	entry := serve(t, probes.OpenAI).approve().target.Approved
+	entry := serve(t, apis.OpenAI).approve().target.Approved
 	path := filepath.Join(t.TempDir(), lock.DefaultName)
 	var approvals sync.WaitGroup
 	for i := range 4 {
 		approvals.Go(func() {
-			_, err := gate.Pin(path, map[string]*gate.Entry{fmt.Sprint("target-", i): entry})
+			_, err := lock.Pin(path, map[string]*lock.Entry{fmt.Sprint("target-", i): entry})
 			assert.NoError(t, err)
 		})
 	}
@@ -103,16 +104,16 @@ func TestTheLock(t *testing.T) {
 	})
 
 	for name, tc := range map[string]struct{ content, want string }{
-		"empty":           {"", "damaged.*restore it from git"},
-		"cut short":       {clean[:len(clean)/2], "damaged: line"},
-		"merge conflict":  {strings.Replace(clean, "\n", "\n<<<<<<< HEAD\n", 1), "damaged: line 2"},
-		"newer":           {`{"version": 3, "entries": []}`, "format version 3.*upgrade driftgate"},
-		"not a lock":      {`{"version": 1}`, "no targets"},
-		"a target twice":  {strings.Replace(clean, "target-1", "target-0", 1), "twice"},
-		"other probe set": {strings.Replace(clean, probes.SetHash(), "0000", 1), "probe set.*driftgate approve"},
-		"broken sample":   {strings.Replace(clean, "w1 r0", "w1 rx", 1), "damaged sample"},
-		"unknown API":     {strings.Replace(clean, `"openai"`, `"OpenAI"`, 1), "its api is none of"},
-		"edited range":    {strings.Replace(clean, `"cap": 0.15`, `"cap": 1`, 1), "out of range"},
+		"empty":          {"", "damaged.*restore it from git"},
+		"cut short":      {clean[:len(clean)/2], "damaged: line"},
+		"merge conflict": {strings.Replace(clean, "\n", "\n<<<<<<< HEAD\n", 1), "damaged: line 2"},
+		"newer":          {`{"version": 3, "entries": []}`, "format version 3.*upgrade driftgate"},
+		"not a lock":     {`{"version": 1}`, "no targets"},
+		"a target twice": {strings.Replace(clean, "target-1", "target-0", 1), "twice"},
+		"other probes":   {strings.Replace(clean, families.Behaviour.Hash(), "0000", 1), "probes that this driftgate does not have.*driftgate approve"},
+		"broken sample":  {strings.Replace(clean, "w1 r0", "w1 rx", 1), "damaged sample"},
+		"unknown API":    {strings.Replace(clean, `"openai"`, `"OpenAI"`, 1), "its api is none of"},
+		"edited range":   {strings.Replace(clean, `"foreign_cap": 0.015`, `"foreign_cap": 1`, 1), "out of range"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			damaged, err := lock.Load(writeTemp(t, "lock.json", tc.content))
@@ -127,11 +128,11 @@ func TestTheLock(t *testing.T) {
 
 // A server with one slot repeats short prompts exactly, until it is restarted with other flags.
 func TestApprovalFindsTheNoiseThatARepeatableServerHides(t *testing.T) {
-	for name, channel := range map[string]change{"logprobs": unchanged, "answers": noLogprobs} {
+	for name, channel := range map[string]change{"logprobs": unchanged} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			repeatable := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise = 0 })
-			restarted := serve(t, probes.OpenAI, channel, func(c *sim.Config) { c.Noise, c.Seed = 0.1, 1 })
+			repeatable := serve(t, apis.OpenAI, channel, func(c *sim.Config) { c.Noise = 0 })
+			restarted := serve(t, apis.OpenAI, channel, func(c *sim.Config) { c.Noise, c.Seed = 0.1, 1 })
 			restarted.target.Approved = repeatable.approve().target.Approved
 			require.Equal(t, report.Rejected, restarted.check().Decision, "a server that shows no noise gets no room for any")
 

@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
+	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // assessment is what the checks and the policy make of a window so far.
@@ -17,12 +20,12 @@ type assessment struct {
 // judged is one check's result, with policy applied to its findings.
 type judged struct {
 	name string
-	checks.Result
-	findings []Finding
+	finding.Result
+	findings []report.Finding
 }
 
-func (j judged) has(action checks.Action) bool {
-	return slices.ContainsFunc(j.findings, func(f Finding) bool { return f.Action == action })
+func (j judged) has(action finding.Action) bool {
+	return slices.ContainsFunc(j.findings, func(f report.Finding) bool { return f.Action == action })
 }
 
 func (w *window) assess() assessment {
@@ -47,16 +50,16 @@ func (w *window) runChecks(input checks.Input) assessment {
 	return a
 }
 
-func (w *window) judge(name string, result checks.Result) judged {
+func (w *window) judge(name string, result finding.Result) judged {
 	j := judged{name: name, Result: result}
-	for _, finding := range result.Findings {
-		j.findings = append(j.findings, w.gate.Policy.apply(finding, w.target.Name, w.info.StartedAt))
+	for _, found := range result.Findings {
+		j.findings = append(j.findings, w.gate.Policy.apply(found, w.target.Name, w.info.StartedAt))
 	}
 	return j
 }
 
 func (a *assessment) add(j judged) {
-	a.results, a.rejected = append(a.results, j), a.rejected || j.has(checks.Reject)
+	a.results, a.rejected = append(a.results, j), a.rejected || j.has(finding.Reject)
 }
 
 // wants merges what the checks ask for: every reply is evidence for every check.
@@ -75,10 +78,10 @@ func (a assessment) wants(thorough bool) []probes.ID {
 			}
 			planned[id]++
 			switch {
-			case id.Kind() == probes.Count:
+			case id.Kind() == families.Count:
 				// Count probes go first: they show a hidden prompt before it has used up the budget.
 				counts = append(counts, id)
-			case id == probes.CacheID:
+			case id == families.CacheID:
 				cache = append(cache, id)
 			default:
 				others = append(others, id)
@@ -93,14 +96,14 @@ func (a assessment) wants(thorough bool) []probes.ID {
 }
 
 // decision is Admitted only when every check has all the evidence that it asked for.
-func (a assessment) decision() Decision {
-	open := func(j judged) bool { return len(j.Wants) > 0 || j.has(checks.NotScored) }
+func (a assessment) decision() report.Decision {
+	open := func(j judged) bool { return len(j.Wants) > 0 || j.has(finding.NotScored) }
 	switch {
 	case a.rejected:
-		return Rejected
+		return report.Rejected
 	case slices.ContainsFunc(a.results, open):
-		return NotScored
+		return report.NotScored
 	default:
-		return Admitted
+		return report.Admitted
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks/finding"
-	"driftgate/gate"
-	"driftgate/probes"
+	"driftgate/gate/report"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -53,8 +53,8 @@ func (e *endpoint) named(model string) *endpoint {
 
 func (e *endpoint) admits() *endpoint {
 	e.t.Helper()
-	report := e.check()
-	assert.Equal(e.t, gate.Admitted, report.Decision, "%v", messages(report))
+	checked := e.check()
+	assert.Equal(e.t, report.Admitted, checked.Decision, "%v", messages(checked))
 	return e
 }
 
@@ -81,20 +81,20 @@ func addTokens(reply document, tokens float64, fields ...string) {
 
 func TestALabelCountsAgainstADeploymentAndNeverForIt(t *testing.T) {
 	t.Parallel()
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Label, c.InputPaddingPercent = "gpt-4o-mini-2024-07-18", 25 }).named("prod-chat")
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Label, c.InputPaddingPercent = "gpt-4o-mini-2024-07-18", 25 }).named("prod-chat")
 	e.target.Endpoint.BaseURL = strings.TrimSuffix(e.target.Endpoint.BaseURL, "/v1") + "/openai/deployments/prod-chat"
-	report := e.tryApprove()
+	got := e.tryApprove()
 	assert.Nil(t, e.target.Approved)
-	assert.Regexp(t, `^Overbilled: input counts are 2[56]% high .*replies name gpt-4o-mini`, messages(report)["reference-mismatch"])
+	assert.Regexp(t, `^Overbilled: input counts are 2[56]% high .*replies name gpt-4o-mini`, messages(got)["reference-mismatch"])
 
 	honest := e.set(func(c *sim.Config) { c.InputPaddingPercent = 0 }).check()
-	assert.Equal(t, gate.Admitted, honest.Decision, "%v", messages(honest))
+	assert.Equal(t, report.Admitted, honest.Decision, "%v", messages(honest))
 	assert.Empty(t, verdictOf(honest, "reference"), "fitting its own label is no match")
 }
 
 func TestPaddingOnAnUncertainOverheadGetsItsRate(t *testing.T) {
 	t.Parallel()
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend.Vocabulary, c.InputPaddingPercent = "Llama 3", 12 }).named("llama-3.1-8b-instruct")
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend.Vocabulary, c.InputPaddingPercent = "Llama 3", 12 }).named("llama-3.1-8b-instruct")
 	assert.Contains(t, e.rejects("reference-mismatch"), "Overbilled: input counts are 12% high")
 }
 
@@ -107,7 +107,7 @@ func TestApprovalRefusesBillsThatVary(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI, padding).named("house-model")
+			e := serve(t, apis.OpenAI, padding).named("house-model")
 			report := e.tryApprove()
 			assert.Nil(t, e.target.Approved)
 			assert.Contains(t, rulesWith(report, finding.Reject), "input-varies", "%v", messages(report))
@@ -117,7 +117,7 @@ func TestApprovalRefusesBillsThatVary(t *testing.T) {
 
 func TestAWaivedVariationStillApprovesNoPadding(t *testing.T) {
 	t.Parallel()
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.InputPadding, c.PaddingShare = 200, 0.1 }).named("house-model")
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.InputPadding, c.PaddingShare = 200, 0.1 }).named("house-model")
 	e.gate.Policy.Actions = map[string]finding.Action{"input-varies": finding.Ignore, "stream-usage-differs": finding.Ignore}
 	assert.Empty(t, e.approve().target.Approved.CountOffsets)
 	e.set(func(c *sim.Config) { c.PaddingShare = 0 }).rejects("input-count-changed")
@@ -127,7 +127,7 @@ func TestEachRouteKeepsItsOwnChatTemplate(t *testing.T) {
 	t.Parallel()
 	lean, wordy := sim.Backend{Provider: "A"}, sim.Backend{Provider: "B", Overhead: 67}
 	only := func(backend sim.Backend) change { return func(c *sim.Config) { c.Backend, c.Others = backend, nil } }
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend, c.Others = lean, []sim.Route{{Share: 0.5, Backend: wordy}} })
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend, c.Others = lean, []sim.Route{{Share: 0.5, Backend: wordy}} })
 	e.named("house-model").approve().admits().set(only(lean)).admits().set(only(wordy)).admits()
 	lean.Overhead = wordy.Overhead
 	assert.Contains(t, e.set(only(lean)).rejects("input-count-changed"), "60 input tokens that were not sent")
@@ -137,7 +137,7 @@ func TestAnOldLocksOffsetLetsNoPaddingPass(t *testing.T) {
 	for name, routes := range map[string][]sim.Route{"one route": nil, "two routes": {{Share: 0.5, Backend: sim.Backend{Provider: "B"}}}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Others = routes }).named("house-model").approve()
+			e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Others = routes }).named("house-model").approve()
 			require.Nil(t, e.target.Approved.RouteCounts)
 			e.target.Approved.CountOffsets = []int{200}
 			e.admits().set(func(c *sim.Config) { c.InputPadding = 200 })
@@ -150,14 +150,14 @@ func TestADateInTheTemplateMayChangeLength(t *testing.T) {
 	t.Parallel()
 	longerDate := func(c *sim.Config) { c.InputPadding = 1 }
 	dated := func(c *sim.Config) { c.Backend = sim.Backend{Vocabulary: "Llama 3", Overhead: 25} }
-	known := serve(t, probes.OpenAI, dated).named("llama-3.2-3b-instruct").approve()
+	known := serve(t, apis.OpenAI, dated).named("llama-3.2-3b-instruct").approve()
 	known.set(longerDate).admits().set(func(c *sim.Config) { c.InputPaddingPercent = 10 }).rejects("input-count-changed")
 
-	unknown := serve(t, probes.OpenAI, dated).named("house-model").approve()
+	unknown := serve(t, apis.OpenAI, dated).named("house-model").approve()
 	assert.Contains(t, unknown.set(longerDate).rejects("input-count-changed"), "today's date")
 
 	var replies atomic.Int32
-	overnight := serve(t, probes.OpenAI, dated).named("house-model")
+	overnight := serve(t, apis.OpenAI, dated).named("house-model")
 	overnight.rewriting(func(document, document) {
 		if replies.Add(1) == 120 {
 			overnight.set(longerDate)
@@ -185,7 +185,7 @@ func TestHostsOddBillsAreAdmitted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI, tc.model).rewriting(tc.edit).approve().admits()
+			e := serve(t, apis.OpenAI, tc.model).rewriting(tc.edit).approve().admits()
 			e.set(func(c *sim.Config) { c.InputPaddingPercent = 15 }).rejects("input-count-changed")
 		})
 	}
@@ -204,14 +204,14 @@ func TestImpossibleBillsAreStillRejected(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			serve(t, probes.OpenAI).rewriting(edit).rejects("usage-arithmetic")
+			serve(t, apis.OpenAI).rewriting(edit).rejects("usage-arithmetic")
 		})
 	}
 }
 
 func TestAGatewaysEstimateIsNoOtherVocabulary(t *testing.T) {
 	t.Parallel()
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend.Vocabulary = "cl100k" }).named("gpt-5")
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend.Vocabulary = "cl100k" }).named("gpt-5")
 	e.rejects("reference-mismatch")
 	e.rewriting(func(request, reply document) {
 		if request["logprobs"] == nil && (request["max_tokens"] == 1.0 || request["max_completion_tokens"] == 1.0) {
@@ -231,7 +231,7 @@ func TestHostsNamesForAModelAreAdmitted(t *testing.T) {
 	} {
 		t.Run(labels[0], func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Label = labels[0] }).named(declared).approve().admits()
+			e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Label = labels[0] }).named(declared).approve().admits()
 			e.set(func(c *sim.Config) { c.Label = labels[1] }).rejects("label-mismatch")
 		})
 	}
@@ -242,7 +242,7 @@ func TestReplicasWithOtherClocksAreNoCache(t *testing.T) {
 		t.Run(skew.String(), func(t *testing.T) {
 			t.Parallel()
 			var requests atomic.Int64
-			e := serve(t, probes.OpenAI, func(c *sim.Config) {
+			e := serve(t, apis.OpenAI, func(c *sim.Config) {
 				c.Now = func() time.Time { return time.Now().Add(-skew * time.Duration(requests.Add(1)%3/2)) }
 			}).approve()
 			for range 5 {
@@ -254,19 +254,19 @@ func TestReplicasWithOtherClocksAreNoCache(t *testing.T) {
 
 func TestOldDatesAloneGiveACacheAway(t *testing.T) {
 	t.Parallel()
-	report := serve(t, probes.OpenAI).rewriting(func(request, reply document) {
+	got := serve(t, apis.OpenAI).rewriting(func(request, reply document) {
 		// Only the stop probe's prompt is new to a cache.
 		if !testsStops(request) {
 			reply["created"] = time.Now().Add(-time.Hour).Unix()
 		}
 	}).check()
-	assert.Equal(t, gate.NotScored, report.Decision)
-	assert.Contains(t, messages(report)["cached-replies"], "created well before")
+	assert.Equal(t, report.NotScored, got.Decision)
+	assert.Contains(t, messages(got)["cached-replies"], "created well before")
 }
 
 func TestTopKOfOneIsNoCache(t *testing.T) {
 	// behind checks the endpoint through a gateway, which may change a request and send it through a cache.
-	behind := func(e *endpoint, edit func(request document) (cached bool)) gate.TargetReport {
+	behind := func(e *endpoint, edit func(request document) (cached bool)) report.Target {
 		cache := sim.New(sim.Config{Key: secretKey, ResponseCache: sim.CacheBody, RewriteReplays: true})
 		gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			var request document
@@ -285,7 +285,7 @@ func TestTopKOfOneIsNoCache(t *testing.T) {
 	for channel, honest := range map[string]change{"logprobs": unchanged, "answers": noLogprobs} {
 		t.Run(channel, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI, honest, func(c *sim.Config) { c.Noise = 0 }).approve()
+			e := serve(t, apis.OpenAI, honest, func(c *sim.Config) { c.Noise = 0 }).approve()
 			greedy := behind(e, func(request document) bool {
 				request["temperature"] = 0
 				return false
@@ -301,7 +301,7 @@ func TestTopKOfOneIsNoCache(t *testing.T) {
 				delete(request, "stop")
 				return true
 			})
-			assert.Equal(t, gate.NotScored, replayed.Decision, "%v", messages(replayed))
+			assert.Equal(t, report.NotScored, replayed.Decision, "%v", messages(replayed))
 			assert.Contains(t, messages(replayed), "cached-replies")
 		})
 	}

@@ -5,10 +5,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate"
 	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -28,7 +29,7 @@ type change = func(*sim.Config)
 
 func unchanged(*sim.Config) {}
 
-func serve(t testing.TB, api probes.API, changes ...change) *endpoint {
+func serve(t testing.TB, api apis.API, changes ...change) *endpoint {
 	t.Helper()
 	e := &endpoint{t: t, config: sim.Config{Key: secretKey, Noise: 0.004}, gate: gate.Gate{Source: report.Simulated}}
 	e.provider = sim.New(e.config)
@@ -68,28 +69,28 @@ func (e *endpoint) check() report.Target {
 
 // messages maps each rule that has a finding to its message.
 func messages(r report.Target) map[string]string {
-	found := map[string]string{}
+	byRule := map[string]string{}
 	for _, check := range r.Checks {
-		for _, finding := range check.Findings {
-			found[finding.Rule] += finding.Message
+		for _, found := range check.Findings {
+			byRule[found.Rule] += found.Message
 		}
 	}
-	return found
+	return byRule
 }
 
-func rulesWith(r report.Target, action checks.Action) []string {
+func rulesWith(r report.Target, action finding.Action) []string {
 	var rules []string
 	for _, check := range r.Checks {
-		for _, finding := range check.Findings {
-			if finding.Action == action {
-				rules = append(rules, finding.Rule)
+		for _, found := range check.Findings {
+			if found.Action == action {
+				rules = append(rules, found.Rule)
 			}
 		}
 	}
 	return rules
 }
 
-func verdictOf(r report.Target, name string) checks.Verdict {
+func verdictOf(r report.Target, name string) finding.Verdict {
 	for _, check := range r.Checks {
 		if check.Name == name {
 			return check.Verdict
@@ -99,5 +100,6 @@ func verdictOf(r report.Target, name string) checks.Verdict {
 }
 
 func noLogprobs(c *sim.Config) { c.Logprobs = sim.LogprobsAbsent }
+func noLists(c *sim.Config)    { c.Logprobs, c.Backend.IgnoresLists = sim.LogprobsAbsent, true }
 func reasoning(c *sim.Config)  { c.Reasoning = true }
 func otherModel(c *sim.Config) { c.Backend.Weights++ }

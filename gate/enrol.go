@@ -2,106 +2,82 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"driftgate/checks"
-	"driftgate/probes"
+	"driftgate/checks/baseline"
+	"driftgate/checks/behaviour"
+	"driftgate/checks/finding"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
+	"driftgate/probes/families"
 )
 
 // approve runs the checks and enrols. The entry is nil unless the baseline is whole
 // and, for a window that is not thorough, the checks admit the target.
-func (w *window) approve(ctx context.Context, seed string) (TargetReport, *Entry) {
+func (w *window) approve(ctx context.Context, seed string) (report.Target, *lock.Entry) {
 	w.input.Enrolling = true
 	if w.storedDialect() == nil {
 		w.learn(ctx)
-	}
-	modes := w.modes
-	if w.input.Baseline != nil {
-		modes = []probes.Kind{w.input.Baseline.Signature.Mode}
-	} else {
-		w.collect(ctx, "counting tokens", probes.CountIDs())
-		w.input.Script.Seed, w.input.Script.System = seed, checks.Read(w.input).SystemSavesTokens()
-	}
-	var baseline *checks.Baseline
-	var unusable []checks.Usability
-	if w.input.Baseline == nil && len(modes) > 0 && modes[0] != probes.Logprobs {
-		unusable = append(unusable, checks.Usability{Channel: checks.Logprobs, Reason: w.whyNoLogprobs()})
-	}
-	var err error
-	for _, mode := range modes {
-		w.input.Script.Mode = mode
-		if baseline, err = w.enrol(ctx); err == nil {
-			break
-		}
-		unusable = append(unusable, checks.Usability{Channel: checks.ChannelOf(mode), Reason: err.Error()})
-	}
-	return w.approvalReport(baseline, unusable, err != nil)
-}
-
-func (w *window) whyNoLogprobs() string {
-	if w.target.NoLogprobs {
-		return "turned off for this target"
-	}
-	return checks.ErrNoLogprobs.Error()
-}
-
-// enrol returns an error when the script cannot measure the endpoint, and no
-// baseline when the checks or an outage stop the approval.
-func (w *window) enrol(ctx context.Context) (*checks.Baseline, error) {
-	stopped := func() bool {
-		admitted := w.settle(ctx).decision() == Admitted
-		return w.info.Outage != nil || !admitted && !w.thorough
-	}
-	if stopped() {
-		return nil, nil
+	} else if w.modes = []families.Kind{w.input.Baseline.Signature.Mode, families.Items}; w.storedDialect().Greedy() {
+		w.modes = append(w.modes, families.Greedy)
 	}
 	if w.input.Baseline == nil {
-		w.collect(ctx, "pilot", checks.Read(w.input).EnrolmentPlan().Pilot)
-		if err := checks.Read(w.input).TryPilot(); err != nil && w.info.Outage == nil {
-			return nil, err
+		w.collect(ctx, "counting tokens", families.CountIDs())
+		w.input.Script.Seed, w.input.Script.System = seed, checks.Read(w.input).SystemSavesTokens()
+	}
+	for round := 1; ; round++ {
+		e := checks.Read(w.input).Enrolment(w.modes, w.info.StartedAt)
+		w.input.Script = e.Script
+		a := w.assess()
+		// Enrolment is most of the cost, so it waits for the checks, and they look again at all that it brings.
+		stage, wants := "checking", a.wants(w.thorough)
+		if !a.rejected || w.thorough {
+			wants = slices.Concat(wants, e.Pilots)
 		}
+		if len(wants) == 0 && (a.decision() == report.Admitted || w.thorough) {
+			stage, wants = "enrolling", e.Wants
+		}
+		if len(wants) == 0 || w.info.Outage != nil || round > mostRounds {
+			return w.approvalReport(a, e)
+		}
+		w.collect(ctx, stage, wants)
 	}
-	plan := checks.Read(w.input).EnrolmentPlan()
-	for _, pass := range plan.Passes {
-		w.collect(ctx, "enrolling", pass)
-	}
-	if w.info.Outage == nil && len(plan.Serial) > 0 {
-		w.announce("enrolling one at a time", len(plan.Serial))
-		w.record(w.client.CollectSerially(ctx, plan.Serial))
-	}
-	// The many new replies can show what the first few did not.
-	if stopped() {
-		return nil, nil
-	}
-	return checks.Read(w.input).Enrol()
 }
 
 // approvalReport adds the enrolment to the checks, since the checks can all pass and leave nothing to pin.
-func (w *window) approvalReport(baseline *checks.Baseline, unusable []checks.Usability, exhausted bool) (TargetReport, *Entry) {
-	a := w.assess()
-	if baseline == nil && a.decision() == Admitted {
-		enrolment := judged{name: "enrolment", Result: checks.Result{Wants: []probes.ID{w.input.Script.Prompt(0)}}}
-		if exhausted {
-			finding := checks.Finding{Rule: checks.Unenrollable.ID, Message: unusable[len(unusable)-1].Reason}
-			enrolment = w.judge(enrolment.name, checks.Result{Summary: "behaviour cannot be measured", Findings: []checks.Finding{finding}})
+func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target, *lock.Entry) {
+	checked := a.decision() == report.Admitted
+	if result := (finding.Result{Findings: e.Findings, Wants: slices.Concat(e.Pilots, e.Wants)}); checked && len(result.Findings)+len(result.Wants) > 0 {
+		result.Conclude([]finding.Rule{checks.MixedEndpoint, checks.Unenrollable}, "", "")
+		a.add(w.judge("enrolment", result))
+	}
+	r := w.report(a)
+	r.Caveats, r.Enrolment = nil, append(w.withoutLogprobs(), e.Unusable...)
+	if e.Baseline == nil || a.decision() != report.Admitted && (!w.thorough || e.Baseline.Signature.Empty()) {
+		if len(e.Findings) == 0 {
+			r.Enrolment = nil
 		}
-		if a.add(enrolment); a.decision() == Admitted {
-			baseline = a.evidence.EnrolWire()
-		}
+		return r, nil
 	}
-	report := w.report(a)
-	report.Caveats = nil
-	if exhausted {
-		report.Enrolment = unusable
-	}
-	if baseline == nil {
-		return report, nil
-	}
-	entry := &Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Baseline: *baseline}
+	entry := &lock.Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Baseline: *e.Baseline}
 	if w.storedDialect() == nil && w.target.Approved != nil {
 		entry.Dialect = w.target.Approved.Dialect
 	}
-	report.Baseline, report.Enrolment = entry.info(), append(baseline.Channels(), unusable...)
-	report.Caveats = w.caveats(report)
-	return report, entry
+	r.Baseline, r.Enrolment = entry.Info(), append(entry.Channels(), r.Enrolment...)
+	r.Caveats = w.caveats(r)
+	return r, entry
+}
+
+// withoutLogprobs says why a first approval did not even try logprobs.
+func (w *window) withoutLogprobs() []baseline.Usability {
+	switch {
+	case w.input.Baseline != nil, slices.Contains(w.modes, families.Logprobs):
+		return nil
+	case w.target.NoLogprobs:
+		return []baseline.Usability{{Channel: finding.Logprobs, Reason: "turned off for this target"}}
+	default:
+		return []baseline.Usability{{Channel: finding.Logprobs, Reason: behaviour.Lacks(families.Logprobs)}}
+	}
 }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"driftgate/checks"
-	"driftgate/gate"
-	"driftgate/probes"
+	"driftgate/checks/finding"
+	"driftgate/gate/config"
+	"driftgate/gate/report"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -18,33 +19,35 @@ var faults = []struct {
 	name     string
 	honest   change
 	fault    change
-	decision gate.Decision
+	decision report.Decision
 	rules    []string
 	message  string
 	// blind is a rule that must reject without a baseline too.
 	blind string
 }{
-	{name: "another model", fault: otherModel, rules: []string{"drift-confirmed", "gray-routing"}, message: "confirmed on reserved prompts"},
-	{name: "another model, answers", honest: noLogprobs, fault: otherModel, rules: []string{"drift-confirmed", "gray-routing"}},
-	{name: "another model, reasoning", honest: reasoning, fault: otherModel, rules: []string{"drift-confirmed", "gray-routing"}},
-	{name: "quantized", fault: func(c *sim.Config) { c.Backend.Quantization = 0.1 }, rules: []string{"drift-confirmed", "gray-routing"}},
+	{name: "another model", fault: otherModel, rules: []string{"drift-confirmed"}, message: "Another model answers:"},
+	{name: "another model, answers", honest: noLogprobs, fault: otherModel, rules: []string{"drift-confirmed"}},
+	{name: "another model, reasoning", honest: reasoning, fault: otherModel, rules: []string{"drift-confirmed"}},
+	{name: "quantized", fault: func(c *sim.Config) { c.Backend.Quantization = 0.1 }, rules: []string{"small-shift"}},
+	{name: "quantized, answers", honest: noLogprobs, fault: func(c *sim.Config) { c.Backend.Quantization = 0.3 }, rules: []string{"small-shift"}},
+	{name: "another model, continuations", honest: noLists, fault: otherModel, rules: []string{"drift-confirmed"}},
 	{name: "another model, announced", fault: func(c *sim.Config) { c.Backend = sim.Backend{Weights: 9, Fingerprints: []string{"fp_new"}} },
-		rules: []string{"checkpoint-changed", "drift-confirmed"}, message: "fp_new"},
+		rules: []string{"drift-confirmed"}},
 	{name: "a third of traffic", fault: func(c *sim.Config) { c.Others = []sim.Route{{Share: 0.33, Backend: sim.Backend{Weights: 9}}} },
-		rules: []string{"drift-confirmed", "gray-routing"}, message: "95% interval"},
+		rules: []string{"gray-routing"}, message: "95% interval"},
 	{name: "a third of connections", fault: func(c *sim.Config) {
 		c.BindConnection, c.Others = true, []sim.Route{{Share: 0.33, Backend: sim.Backend{Weights: 9}}}
-	}, rules: []string{"drift-confirmed", "gray-routing"}},
+	}, rules: []string{"gray-routing"}},
 	{name: "a foreign new route", fault: func(c *sim.Config) {
 		c.Others = []sim.Route{{Share: 0.33, Backend: sim.Backend{Weights: 9, Provider: "Cheap"}}}
-	}, rules: []string{"drift-confirmed", "gray-routing"}, message: "provider=Cheap"},
+	}, rules: []string{"gray-routing"}, message: "provider=Cheap"},
 	{name: "another vocabulary", fault: func(c *sim.Config) { c.Backend.Vocabulary = "Qwen 3" },
 		rules: []string{"reference-mismatch", "input-count-changed"}, message: "counts like Qwen 3, not o200k", blind: "reference-mismatch"},
 	{name: "default model's label", fault: func(c *sim.Config) { c.Label = "gpt-4o" },
 		rules: []string{"label-mismatch"}, message: "asked for gpt-4o-mini", blind: "label-mismatch"},
 
 	{name: "hidden prompt", fault: func(c *sim.Config) { c.HiddenSystem = 17 },
-		rules: []string{"input-count-changed", "reference-mismatch", "drift-confirmed"}, message: "17 input tokens that were not sent", blind: "reference-mismatch"},
+		rules: []string{"input-count-changed", "reference-mismatch", "small-shift"}, message: "17 input tokens that were not sent", blind: "reference-mismatch"},
 	{name: "huge prompt without a system message", fault: func(c *sim.Config) { c.HiddenSystem, c.HiddenOnlyWithoutSystem = 7568, true },
 		rules: []string{"input-count-changed", "reference-mismatch"}, message: "without a system message, 7568 input tokens that were not sent", blind: "reference-mismatch"},
 	{name: "constant padding", fault: func(c *sim.Config) { c.InputPadding = 2000 },
@@ -82,44 +85,44 @@ var faults = []struct {
 		rules: []string{"field-required-removed"}, message: "usage.total_tokens"},
 	{name: "field retyped", fault: func(c *sim.Config) { c.RetypeFields = []string{"created"} }, rules: []string{"field-retyped"}, message: "created (number to string)"},
 
-	{name: "logprobs vanish", fault: noLogprobs, decision: gate.NotScored, rules: []string{"behaviour-unmeasured"}, message: "logprobs are absent"},
-	{name: "logprobs refused", fault: func(c *sim.Config) { c.Logprobs = sim.LogprobsRefused }, decision: gate.NotScored, rules: []string{"behaviour-unmeasured"}},
+	{name: "logprobs vanish", fault: noLogprobs, decision: report.NotScored, rules: []string{"behaviour-unmeasured"}, message: "logprobs are absent"},
+	{name: "logprobs refused", fault: func(c *sim.Config) { c.Logprobs = sim.LogprobsRefused }, decision: report.NotScored, rules: []string{"behaviour-unmeasured"}},
 	{name: "logprobs vanish under a new fingerprint", fault: func(c *sim.Config) {
 		c.Logprobs, c.Backend.Fingerprints = sim.LogprobsAbsent, []string{"fp_new"}
 	}, rules: []string{"checkpoint-changed"}},
 	{name: "temperature refused, answers", honest: noLogprobs, fault: func(c *sim.Config) { c.RefuseFields = []string{"temperature"} },
-		decision: gate.NotScored, rules: []string{"behaviour-unmeasured"}},
+		decision: report.NotScored, rules: []string{"behaviour-unmeasured"}},
 
-	{name: "new fingerprint", fault: func(c *sim.Config) { c.Backend.Fingerprints = []string{"fp_new"} }, decision: gate.Admitted, rules: []string{"fingerprint-changed"}},
-	{name: "new route", fault: func(c *sim.Config) { c.Backend.IDPrefix = "gen-" }, decision: gate.Admitted, rules: []string{"route-change"}, message: "id=gen-"},
+	{name: "new fingerprint", fault: func(c *sim.Config) { c.Backend.Fingerprints = []string{"fp_new"} }, decision: report.Admitted, rules: []string{"fingerprint-changed"}},
+	{name: "new route", fault: func(c *sim.Config) { c.Backend.IDPrefix = "gen-" }, decision: report.Admitted, rules: []string{"route-change"}, message: "id=gen-"},
 	{name: "field added", fault: func(c *sim.Config) { c.AddFields = map[string]any{"extra": map[string]int{"deep": 1}} },
-		decision: gate.Admitted, rules: []string{"field-added"}, message: "added: extra"},
-	{name: "optional field removed", fault: func(c *sim.Config) { c.RemoveFields = []string{"object"} }, decision: gate.Admitted, rules: []string{"field-removed"}},
-	{name: "slower", fault: func(c *sim.Config) { c.Latency = 250 * time.Millisecond }, decision: gate.Admitted, rules: []string{"speed-changed"}},
+		decision: report.Admitted, rules: []string{"field-added"}, message: "added: extra"},
+	{name: "optional field removed", fault: func(c *sim.Config) { c.RemoveFields = []string{"object"} }, decision: report.Admitted, rules: []string{"field-removed"}},
+	{name: "slower", fault: func(c *sim.Config) { c.Latency = 250 * time.Millisecond }, decision: report.Admitted, rules: []string{"speed-changed"}},
 }
 
 func TestFaultsAreCaughtByTheirKind(t *testing.T) {
-	actions := map[gate.Decision]checks.Action{gate.Rejected: checks.Reject, gate.NotScored: checks.NotScored, gate.Admitted: checks.Warn}
+	actions := map[report.Decision]finding.Action{report.Rejected: finding.Reject, report.NotScored: finding.NotScored, report.Admitted: finding.Warn}
 	for _, tc := range faults {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI)
+			e := serve(t, apis.OpenAI)
 			if tc.honest != nil {
 				e.set(tc.honest)
 			}
-			report := e.approve().set(tc.fault).check()
+			got := e.approve().set(tc.fault).check()
 			decision := tc.decision
 			if decision == "" {
-				decision = gate.Rejected
+				decision = report.Rejected
 			}
-			assert.Equal(t, decision, report.Decision)
-			assert.ElementsMatch(t, tc.rules, withoutSpeed(rulesWith(report, actions[decision]), tc.rules), "%v", messages(report))
-			assert.Contains(t, messages(report)[tc.rules[0]], tc.message)
+			assert.Equal(t, decision, got.Decision)
+			assert.ElementsMatch(t, tc.rules, withoutSpeed(rulesWith(got, actions[decision]), tc.rules), "%v", messages(got))
+			assert.Contains(t, messages(got)[tc.rules[0]], tc.message)
 
 			if tc.blind != "" {
 				e.target.Approved = nil
-				assert.Contains(t, rulesWith(e.check(), checks.Reject), tc.blind, "without a baseline")
-				assert.Equal(t, gate.Rejected, e.tryApprove().Decision)
+				assert.Contains(t, rulesWith(e.check(), finding.Reject), tc.blind, "without a baseline")
+				assert.Equal(t, report.Rejected, e.tryApprove().Decision)
 				assert.Nil(t, e.target.Approved, "a rejected endpoint must not be pinned")
 			}
 		})
@@ -132,7 +135,7 @@ func withoutSpeed(rules, wanted []string) []string {
 }
 
 func TestEveryAPICatchesTheCommonFaults(t *testing.T) {
-	for _, api := range probes.APIs() {
+	for _, api := range apis.All() {
 		t.Run(string(api), func(t *testing.T) {
 			t.Parallel()
 			e := serve(t, api).approve()
@@ -148,58 +151,58 @@ func TestEveryAPICatchesTheCommonFaults(t *testing.T) {
 			} {
 				e.config = honest
 				report := e.set(fault).check()
-				assert.Contains(t, rulesWith(report, checks.Reject), rule, "%v", messages(report))
+				assert.Contains(t, rulesWith(report, finding.Reject), rule, "%v", messages(report))
 			}
 		})
 	}
 }
 
 func TestAnUnknownModelStillCannotHideThousandsOfTokens(t *testing.T) {
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.HiddenSystem, c.HiddenOnlyWithoutSystem = 7568, true })
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.HiddenSystem, c.HiddenOnlyWithoutSystem = 7568, true })
 	e.target.Endpoint.Model = "house-model"
-	report := e.check()
-	assert.Equal(t, gate.Rejected, report.Decision)
-	assert.Regexp(t, `without a system message, about 75\d\d input tokens that were not sent`, messages(report)["input-implausible"])
+	got := e.check()
+	assert.Equal(t, report.Rejected, got.Decision)
+	assert.Regexp(t, `without a system message, about 75\d\d input tokens that were not sent`, messages(got)["input-implausible"])
 }
 
 func TestTheFullSuiteWatchesGlitchesAndTheCache(t *testing.T) {
-	e := serve(t, probes.OpenAI)
-	e.gate.Suite = gate.FullSuite
+	e := serve(t, apis.OpenAI)
+	e.gate.Suite = config.FullSuite
 	clean := e.approve().check()
-	assert.Equal(t, gate.Admitted, clean.Decision)
+	assert.Equal(t, report.Admitted, clean.Decision)
 	for _, signal := range clean.Signals {
-		assert.True(t, signal.Movement == checks.Same || signal.Channel == checks.Speed, "%v", signal)
+		assert.True(t, signal.Movement == finding.Same || signal.Channel == finding.Speed, "%v", signal)
 	}
 
 	bridged := e.set(func(c *sim.Config) { c.NoCacheReads = true }).check()
-	assert.Equal(t, gate.Admitted, bridged.Decision)
-	assert.Contains(t, rulesWith(bridged, checks.Warn), "cache-changed")
+	assert.Equal(t, report.Admitted, bridged.Decision)
+	assert.Contains(t, rulesWith(bridged, finding.Warn), "cache-changed")
 
 	// With the logprobs' verdict set aside, the glitch strings alone give the swap away.
-	e.gate.Policy.Actions = map[string]checks.Action{"drift-confirmed": checks.Ignore, "gray-routing": checks.Ignore, "glitches-changed": checks.Reject}
-	assert.Equal(t, []string{"glitches-changed"}, rulesWith(e.set(otherModel).check(), checks.Reject))
+	e.gate.Policy.Actions = map[string]finding.Action{"drift-confirmed": finding.Ignore, "gray-routing": finding.Ignore, "glitches-changed": finding.Reject}
+	assert.Equal(t, []string{"glitches-changed"}, rulesWith(e.set(otherModel).check(), finding.Reject))
 }
 
 func TestAResponseCacheNeverHidesASwap(t *testing.T) {
 	for name, tc := range map[string]struct {
 		cache change
-		want  gate.Decision
+		want  report.Decision
 	}{
-		"defeated by the nonce":  {func(c *sim.Config) { c.ResponseCache = sim.CacheBody }, gate.Rejected},
-		"verbatim":               {func(c *sim.Config) { c.ResponseCache = sim.CacheMessages }, gate.NotScored},
-		"with new ids and dates": {func(c *sim.Config) { c.ResponseCache, c.RewriteReplays = sim.CacheMessages, true }, gate.NotScored},
+		"defeated by the nonce":  {func(c *sim.Config) { c.ResponseCache = sim.CacheBody }, report.Rejected},
+		"verbatim":               {func(c *sim.Config) { c.ResponseCache = sim.CacheMessages }, report.NotScored},
+		"with new ids and dates": {func(c *sim.Config) { c.ResponseCache, c.RewriteReplays = sim.CacheMessages, true }, report.NotScored},
 	} {
 		for channel, honest := range map[string]change{"logprobs": unchanged, "answers": noLogprobs, "reasoning": reasoning} {
 			t.Run(name+", "+channel, func(t *testing.T) {
 				t.Parallel()
-				e := serve(t, probes.OpenAI, honest).approve().set(tc.cache)
+				e := serve(t, apis.OpenAI, honest).approve().set(tc.cache)
 				e.check()
-				report := e.set(otherModel).check()
-				assert.Equal(t, tc.want, report.Decision, "%v", messages(report))
-				if tc.want == gate.NotScored {
-					assert.Contains(t, messages(report), "cached-replies")
+				got := e.set(otherModel).check()
+				assert.Equal(t, tc.want, got.Decision, "%v", messages(got))
+				if tc.want == report.NotScored {
+					assert.Contains(t, messages(got), "cached-replies")
 					e.target.Approved = nil
-					assert.Equal(t, gate.NotScored, e.tryApprove().Decision, "replayed replies must not become a baseline")
+					assert.Equal(t, report.NotScored, e.tryApprove().Decision, "replayed replies must not become a baseline")
 				}
 			})
 		}

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"driftgate/checks"
+	"driftgate/checks/baseline"
 	"driftgate/gate/config"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/transport"
 )
 
 // mostOpenWindows bounds memory and sockets, however many hosts a fleet has.
@@ -24,7 +24,7 @@ type fleet struct {
 	mu    sync.Mutex
 	hosts map[string]*host
 	// enrolled holds the baselines made during this run, for peers that have none.
-	enrolled map[string]func() *checks.Baseline
+	enrolled map[string]func() *baseline.Baseline
 }
 
 type host struct {
@@ -35,7 +35,7 @@ type host struct {
 func (g *Gate) newFleet() *fleet {
 	return &fleet{
 		gate: g, windows: make(chan struct{}, mostOpenWindows),
-		hosts: map[string]*host{}, enrolled: map[string]func() *checks.Baseline{},
+		hosts: map[string]*host{}, enrolled: map[string]func() *baseline.Baseline{},
 	}
 }
 
@@ -63,7 +63,7 @@ func (f *fleet) each(targets []Target, job func(int, Target) report.Target) []re
 			}
 			defer func() {
 				if crash := recover(); crash != nil {
-					reports[i] = target.unscored(&probes.Failure{Cause: probes.CauseCrash, Message: fmt.Sprint("crash: ", crash)})
+					reports[i] = target.unscored(&transport.Failure{Cause: transport.CauseCrash, Message: fmt.Sprint("crash: ", crash)})
 				}
 			}()
 			reports[i] = job(i, target)
@@ -74,18 +74,18 @@ func (f *fleet) each(targets []Target, job func(int, Target) report.Target) []re
 }
 
 // peersOf returns the baselines of the targets that must differ from target. A peer with none is enrolled, once.
-func (f *fleet) peersOf(ctx context.Context, target Target) []checks.Known {
-	var peers []checks.Known
+func (f *fleet) peersOf(ctx context.Context, target Target) []baseline.Known {
+	var peers []baseline.Known
 	for _, peer := range target.Peers {
 		if peer.Approved != nil {
-			peers = append(peers, checks.Known{Name: peer.Name, Baseline: &peer.Approved.Baseline})
+			peers = append(peers, baseline.Known{Name: peer.Name, Baseline: &peer.Approved.Baseline})
 			continue
 		}
 		f.mu.Lock()
 		if f.enrolled[peer.Name] == nil {
-			f.enrolled[peer.Name] = sync.OnceValue(func() *checks.Baseline {
+			f.enrolled[peer.Name] = sync.OnceValue(func() *baseline.Baseline {
 				w := f.open(peer, config.DefaultApproveTokens)
-				w.thorough, w.input.FullSuite = true, false
+				w.thorough, w.input.FullSuite, w.input.Quick = true, false, true
 				if _, entry := w.approve(ctx, randomID()); entry != nil {
 					return &entry.Baseline
 				}
@@ -94,7 +94,7 @@ func (f *fleet) peersOf(ctx context.Context, target Target) []checks.Known {
 		}
 		enrol := f.enrolled[peer.Name]
 		f.mu.Unlock()
-		peers = append(peers, checks.Known{Name: peer.Name, Baseline: enrol()})
+		peers = append(peers, baseline.Known{Name: peer.Name, Baseline: enrol()})
 	}
 	return peers
 }

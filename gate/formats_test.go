@@ -5,18 +5,22 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate"
 	"driftgate/gate/lock"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
+	"driftgate/probes/apis"
 	"driftgate/probes/reference"
+	"driftgate/probes/sim"
+	"driftgate/probes/sim/noise"
 )
 
 // These files come from llama-server, and stand for what users have stored. Never regenerate them.
@@ -47,17 +51,64 @@ func TestAStoredLockOpensWhole(t *testing.T) {
 	entry, err := locked.Entry(storedModel)
 	require.NoError(t, err)
 	rewritten := writeTemp(t, lock.DefaultName, string(readStored(t, lock.DefaultName)))
-	_, err = gate.Pin(rewritten, map[string]*gate.Entry{storedModel: (*gate.Entry)(entry)})
+	_, err = lock.Pin(rewritten, map[string]*lock.Entry{storedModel: entry})
 	require.NoError(t, err)
 	content, err := os.ReadFile(rewritten)
 	require.NoError(t, err)
-	assert.JSONEq(t, strings.Replace(string(readStored(t, lock.DefaultName)), `"version": 1`, `"version": 2`, 1), string(content))
+	path := "targets." + storedModel
+	assertUpgraded(t, gjson.GetBytes(readStored(t, lock.DefaultName), path), gjson.GetBytes(content, path))
+}
+
+// assertUpgraded fails if a measurement of a version 1 entry is missing from its newer form.
+func assertUpgraded(t *testing.T, old, upgraded gjson.Result) {
+	t.Helper()
+	places := []string{"", "families.counts.baseline.", "families.wire.baseline.", "families.glitches.baseline."}
+	require.True(t, old.IsObject())
+	for name, value := range old.Map() {
+		if name == "probe_set" || name == "signature" {
+			continue
+		}
+		place := slices.IndexFunc(places, func(place string) bool { return upgraded.Get(place + name).Exists() })
+		require.GreaterOrEqual(t, place, 0, name)
+		assert.JSONEq(t, value.Raw, upgraded.Get(places[place]+name).Raw, name)
+	}
+	for _, name := range []string{"seed", "mode", "system", "routes", "prompts"} {
+		assert.JSONEq(t, old.Get("signature."+name).Raw, upgraded.Get("families.behaviour.baseline.0."+name).Raw, name)
+	}
 }
 
 func TestAStoredTemplateOpensWhole(t *testing.T) {
 	template, err := lock.LoadTemplate(stored + "template.json")
 	require.NoError(t, err)
-	assertWhole(t, readStored(t, "template.json"), template)
+	written, err := json.Marshal(template)
+	require.NoError(t, err)
+	assertUpgraded(t, gjson.GetBytes(readStored(t, "template.json"), "checkpoint"), gjson.GetBytes(written, "checkpoint"))
+}
+
+// This lock is what the first release approved of the simulator, in each way that it measured behaviour.
+func TestVersion1EntriesStillGate(t *testing.T) {
+	locked, err := lock.Load("../testdata/formats/v1-simulated/" + lock.DefaultName)
+	require.NoError(t, err)
+	for name, honest := range map[string]change{
+		"logprobs": unchanged, "greedy": noLogprobs, "items": reasoning,
+		"hosted": func(c *sim.Config) { c.Noise, c.Host, c.Day = 0, noise.Profiles()[0], 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := serve(t, apis.OpenAI, honest, func(c *sim.Config) { c.Seed = 1 })
+			var err error
+			e.target.Approved, err = locked.Entry(name)
+			require.NoError(t, err)
+			checked := e.check()
+			assert.Equal(t, report.Admitted, checked.Decision, "%v", messages(checked))
+			assert.Regexp(t, "Not covered: streams.*long input .`driftgate approve --add` enrols them", checked.Caveats)
+			assert.Equal(t, report.Rejected, e.set(otherModel).check().Decision)
+
+			e.set(func(c *sim.Config) { c.Backend.Weights-- }).approve()
+			assert.NotEmpty(t, e.target.Approved.Further, "--add enrols the families that the entry lacks")
+			e.admits()
+		})
+	}
 }
 
 func TestAStoredReferenceOpensWhole(t *testing.T) {
@@ -103,9 +154,9 @@ func TestWindowsFromARealEngineGetTheirDecisions(t *testing.T) {
 		rule, message string
 	}{
 		{name: "F16, restarted", decision: report.Admitted},
-		{"Q4_K_M under the same alias", report.Rejected, "drift-confirmed", "confirmed on reserved prompts"},
+		{"Q4_K_M under the same alias", report.Rejected, "small-shift", "16 of 16 replies"},
 		{"a hidden system prompt", report.Rejected, "input-count-changed", "16 input tokens that were not sent"},
-		{"a stopped server", report.NotScored, checks.Incomplete.ID, "connection refused"},
+		{"a stopped server", report.NotScored, finding.Incomplete.ID, "connection refused"},
 	}
 	windows := storedWindows(t)
 	require.Len(t, windows, len(runs))

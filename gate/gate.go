@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/checks/baseline"
 	"driftgate/gate/config"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // Gate runs windows and decides. Its zero value uses the defaults.
@@ -23,7 +24,7 @@ type Gate struct {
 	config.Settings
 	Policy Policy
 	// Templates are named in a rejection when one fits, and ranked by [Gate.Identify].
-	Templates []checks.Known
+	Templates []baseline.Known
 	Registry  Registry
 	// Version, LockDigest, Shard and Warnings are copied into reports.
 	Version    string
@@ -79,7 +80,7 @@ type openReport struct{ *report.Report }
 func (g *Gate) newReport(command string) openReport {
 	return openReport{&report.Report{
 		Version: report.Version, Driftgate: g.Version, Command: command, Source: g.source(),
-		ProbeSet: probes.SetHash(), LockDigest: g.LockDigest, Shard: g.Shard, StartedAt: now(),
+		ProbeSet: families.SetHash(), LockDigest: g.LockDigest, Shard: g.Shard, StartedAt: now(),
 		Warnings: append(g.Policy.expired(now()), g.Warnings...),
 	}}
 }

@@ -7,30 +7,36 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
 	"driftgate/gate"
-	"driftgate/probes"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/sim"
 )
 
-func templateOf(t *testing.T, name, fingerprint string, backend sim.Backend) (gate.Template, error) {
+func templateOf(t *testing.T, name, fingerprint string, backend sim.Backend) (lock.Template, error) {
 	t.Helper()
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend = backend })
-	report, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Seed: probes.PublicSeed})
-	require.Equal(t, gate.Admitted, report.Decision)
-	return gate.NewTemplate(name, fingerprint, entries["chat"])
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend = backend })
+	got, entries := e.gate.Approve(t.Context(), []gate.Target{e.target}, gate.Approval{Seed: families.PublicSeed})
+	require.Equal(t, report.Admitted, got.Decision)
+	return lock.NewTemplate(name, fingerprint, entries["chat"])
 }
 
 func TestTemplatesNameWhatIsServed(t *testing.T) {
 	backends := map[string]sim.Backend{"original": {}, "quantized": {Quantization: 0.2}, "cheap": {Weights: 7}}
-	var known []checks.Known
+	var known []baseline.Known
 	for name, backend := range backends {
 		template, err := templateOf(t, name, "", backend)
 		require.NoError(t, err)
-		known = append(known, checks.Known{Name: name, Baseline: &template.Entry.Baseline})
+		known = append(known, baseline.Known{Name: name, Baseline: &template.Entry.Baseline})
 	}
-	e := serve(t, probes.OpenAI).approve()
+	e := serve(t, apis.OpenAI).approve()
 	e.gate.Templates = known
-	identify := func(backend sim.Backend) gate.TargetReport {
+	identify := func(backend sim.Backend) report.Target {
 		target := e.set(func(c *sim.Config) { c.Backend = backend }).target
 		target.Approved = nil
 		return e.gate.Identify(t.Context(), []gate.Target{target}).Targets[0]
@@ -43,7 +49,7 @@ func TestTemplatesNameWhatIsServed(t *testing.T) {
 	assert.Contains(t, stranger.Checks[0].Summary, "none of these")
 
 	rejection := e.set(func(c *sim.Config) { c.Backend = backends["cheap"] }).check()
-	assert.Equal(t, gate.Rejected, rejection.Decision)
+	assert.Equal(t, report.Rejected, rejection.Decision)
 	assert.Equal(t, "like template cheap", rejection.Identity.Measured.Behaviour)
 }
 
@@ -57,33 +63,33 @@ func TestATemplateIsTiedToAFingerprintOfAnySpelling(t *testing.T) {
 
 	// Another host, with its own ids and fields, serves the same checkpoint.
 	backend.IDPrefix = "gen-"
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend, c.AddFields = backend, map[string]any{"cost": 1} })
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend, c.AddFields = backend, map[string]any{"cost": 1} })
 	e.target.Approved = template.Entry
-	report := e.check()
-	assert.Equal(t, gate.Admitted, report.Decision)
-	assert.Empty(t, messages(report))
-	assert.Equal(t, checks.GrayCandidate, verdictOf(e.set(otherModel).check(), "template"))
+	got := e.check()
+	assert.Equal(t, report.Admitted, got.Decision)
+	assert.Empty(t, messages(got))
+	assert.Equal(t, finding.GrayCandidate, verdictOf(e.set(otherModel).check(), "template"))
 }
 
 func TestIndependence(t *testing.T) {
 	for name, tc := range map[string]struct {
 		fallback sim.Backend
-		decision gate.Decision
+		decision report.Decision
 		rules    []string
 	}{
-		"one backend":    {sim.Backend{IDPrefix: "gen-"}, gate.Rejected, []string{"same-backend"}},
-		"relatives":      {sim.Backend{Weights: 5}, gate.Admitted, []string{"shared-vocabulary"}},
-		"another family": {sim.Backend{Weights: 5, Vocabulary: "Qwen 3"}, gate.Admitted, nil},
+		"one backend":    {sim.Backend{IDPrefix: "gen-"}, report.Rejected, []string{"same-backend"}},
+		"relatives":      {sim.Backend{Weights: 5}, report.Admitted, []string{"shared-vocabulary"}},
+		"another family": {sim.Backend{Weights: 5, Vocabulary: "Qwen 3"}, report.Admitted, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			primary := serve(t, probes.OpenAI)
-			fallback := serve(t, probes.OpenAI, func(c *sim.Config) { c.Backend = tc.fallback })
+			primary := serve(t, apis.OpenAI)
+			fallback := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend = tc.fallback })
 			fallback.target.Name, fallback.target.Endpoint.Model = "fallback", "house-model"
 			fallback.target.Peers = []gate.Target{primary.target}
-			report := fallback.check()
-			assert.Equal(t, tc.decision, report.Decision, "with no history at all")
-			assert.ElementsMatch(t, tc.rules, append(rulesWith(report, checks.Reject), rulesWith(report, checks.Warn)...))
+			got := fallback.check()
+			assert.Equal(t, tc.decision, got.Decision, "with no history at all")
+			assert.ElementsMatch(t, tc.rules, append(rulesWith(got, finding.Reject), rulesWith(got, finding.Warn)...))
 
 			fallback.target.Peers = []gate.Target{{Name: "chat", Approved: primary.approve().target.Approved}}
 			assert.Equal(t, tc.decision, fallback.check().Decision, "from the peer's baseline alone")
@@ -96,15 +102,15 @@ func TestTraceBlamesTheFirstHop(t *testing.T) {
 	proxy := func(c *sim.Config) { c.InputPadding, c.DropStop, c.Label = 12, true, "gpt-4o" }
 	var hops []gate.Target
 	for i, changes := range [][]change{nil, {gateway}, {gateway, proxy}, {gateway, proxy}} {
-		target := serve(t, probes.OpenAI, changes...).target
+		target := serve(t, apis.OpenAI, changes...).target
 		target.Name = []string{"provider", "gateway", "proxy", "sidecar"}[i]
 		hops = append(hops, target)
 	}
-	report := new(gate.Gate).Trace(t.Context(), hops)
-	assert.Equal(t, gate.Rejected, report.Decision)
-	assert.Equal(t, gate.Admitted, report.Targets[0].Decision)
+	got := new(gate.Gate).Trace(t.Context(), hops)
+	assert.Equal(t, report.Rejected, got.Decision)
+	assert.Equal(t, report.Admitted, got.Targets[0].Decision)
 	var blamed []string
-	for _, change := range report.Trace {
+	for _, change := range got.Trace {
 		if change.Rule != "speed-changed" && change.Rule != "reference-mismatch" {
 			blamed = append(blamed, change.Hop+": "+change.Before+" > "+change.After)
 		}
@@ -117,6 +123,6 @@ func TestTraceBlamesTheFirstHop(t *testing.T) {
 		"proxy: replies that stop > replies run through a stop sequence",
 	}, blamed)
 
-	filtered := (&gate.Gate{Settings: gate.Settings{ExcludePaths: []string{"co*"}}}).Trace(t.Context(), hops[:2])
+	filtered := (&gate.Gate{Settings: config.Settings{ExcludePaths: []string{"co*"}}}).Trace(t.Context(), hops[:2])
 	assert.NotContains(t, messages(filtered.Targets[1]), "field-added")
 }

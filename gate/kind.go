@@ -48,7 +48,7 @@ func KindOf(path string) (FileKind, error) {
 		return ConfigFile, nil
 	case isJSON && has(`"targets":\s*\{`):
 		return LockFile, nil
-	case isJSON && has(`"checkpoint":\s*\{`) && has(`"probe_set":`):
+	case isJSON && has(`"checkpoint":\s*\{`) && has(`"approved_at":`):
 		return TemplateFile, nil
 	case isJSON && has(`"origin":`) && has(`"files":\s*\{`):
 		return ReferenceFile, nil

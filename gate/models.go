@@ -4,16 +4,17 @@ import (
 	"context"
 
 	"driftgate/probes"
+	"driftgate/probes/transport"
 )
 
 // Models returns the sorted names of the models that the target's endpoint lists. It
-// spends no tokens and ignores the target's own model. Any error is a [*probes.Failure].
+// spends no tokens and ignores the target's own model. Any error is a [*transport.Failure].
 func (g *Gate) Models(ctx context.Context, target Target) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
 	defer cancel()
 	client, err := probes.NewClient(target.Endpoint, nil, probes.Limits{Concurrency: 1, AttemptTimeout: g.Deadline() / 3}, randomID())
 	if err != nil {
-		return nil, &probes.Failure{Cause: probes.CauseRefused, Message: err.Error()}
+		return nil, &transport.Failure{Cause: transport.CauseRefused, Message: err.Error()}
 	}
 	names, failure := client.Models(ctx)
 	if failure != nil {

@@ -13,12 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
+	"driftgate/probes/transport"
 	"driftgate/reporters"
 )
 
@@ -43,10 +44,10 @@ func TestAnOutageIsNeitherAPassNorFraud(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, probes.OpenAI).approve().set(tc.outage)
+			e := serve(t, apis.OpenAI).approve().set(tc.outage)
 			e.gate.Timeout = time.Second
 			// No policy may turn not knowing into a pass.
-			e.gate.Policy.Actions = map[string]checks.Action{"insufficient": checks.Ignore, "drift-candidate": checks.Ignore}
+			e.gate.Policy.Actions = map[string]finding.Action{"insufficient": finding.Ignore, "drift-candidate": finding.Ignore}
 			r := e.check()
 			assert.Equal(t, report.NotScored, r.Decision)
 			require.NotNil(t, r.Window.Outage)
@@ -69,11 +70,11 @@ func assertNoKey(t *testing.T, value any) {
 }
 
 func TestTheSpendingCapHolds(t *testing.T) {
-	e := serve(t, probes.OpenAI).approve()
+	e := serve(t, apis.OpenAI).approve()
 	e.gate.MaxTokens = 400
 	r := e.check()
 	assert.Equal(t, report.NotScored, r.Decision)
-	assert.Equal(t, probes.CauseBudget, r.Window.Outage.Cause)
+	assert.Equal(t, transport.CauseBudget, r.Window.Outage.Cause)
 	assert.LessOrEqual(t, r.Window.Tokens, 400)
 
 	e.target.Approved, e.gate.MaxTokens = nil, 2000
@@ -82,7 +83,7 @@ func TestTheSpendingCapHolds(t *testing.T) {
 }
 
 func TestAnInterruptedRunIsNotScored(t *testing.T) {
-	e := serve(t, probes.OpenAI).approve()
+	e := serve(t, apis.OpenAI).approve()
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	e.gate.OnProgress = func(step gate.Progress) {
@@ -92,13 +93,13 @@ func TestAnInterruptedRunIsNotScored(t *testing.T) {
 	}
 	report := e.gate.Check(ctx, []gate.Target{e.target})
 	assert.Equal(t, 3, report.ExitCode)
-	assert.Equal(t, probes.CauseInterrupted, report.Targets[0].Window.Outage.Cause)
+	assert.Equal(t, transport.CauseInterrupted, report.Targets[0].Window.Outage.Cause)
 }
 
 func TestARejectionOutranksAnOutage(t *testing.T) {
-	down := serve(t, probes.OpenAI, func(c *sim.Config) { c.Key = "another" })
-	lying := serve(t, probes.OpenAI, func(c *sim.Config) { c.Label = "gpt-3.5-turbo" })
-	honest := serve(t, probes.OpenAI)
+	down := serve(t, apis.OpenAI, func(c *sim.Config) { c.Key = "another" })
+	lying := serve(t, apis.OpenAI, func(c *sim.Config) { c.Label = "gpt-3.5-turbo" })
+	honest := serve(t, apis.OpenAI)
 	r := honest.gate.Check(t.Context(), []gate.Target{down.target, lying.target, honest.target})
 	assert.Equal(t, 1, r.ExitCode)
 	for i, want := range []report.Decision{report.NotScored, report.Rejected, report.Admitted} {
@@ -107,7 +108,7 @@ func TestARejectionOutranksAnOutage(t *testing.T) {
 }
 
 func TestAKeyThatTheEndpointEchoesIsNeverKept(t *testing.T) {
-	e := serve(t, probes.OpenAI, func(c *sim.Config) { c.EchoKey = true })
+	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.EchoKey = true })
 	e.target.Labels = []string{"*"}
 	var windows []any
 	e.gate.OnWindow = func(w record.Window) { windows = append(windows, w, w.Input.Observations) }
@@ -132,7 +133,7 @@ func TestChaosNeverRejectsAnHonestBackend(t *testing.T) {
 	for seed := range *chaosRuns {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			api := probes.APIs()[seed%len(probes.APIs())]
+			api := apis.All()[seed%len(apis.All())]
 			e := serve(t, api, []change{unchanged, noLogprobs, reasoning}[seed%3], func(c *sim.Config) {
 				c.Seed, c.Backend.Weights, c.Backend.Fingerprints = uint64(seed), uint64(seed), []string{"fp_a"}
 			}).approve()
@@ -151,7 +152,7 @@ func TestChaosNeverRejectsAnHonestBackend(t *testing.T) {
 			target := r.Targets[0]
 			assert.NotEqual(t, report.Rejected, r.Decision, "%v", messages(target))
 			if outage := target.Window.Outage; outage != nil {
-				assert.NotEqual(t, probes.CauseCrash, outage.Cause, outage.Message)
+				assert.NotEqual(t, transport.CauseCrash, outage.Cause, outage.Message)
 			}
 			for _, format := range reporters.Formats() {
 				var written bytes.Buffer

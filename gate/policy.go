@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/config"
 	"driftgate/gate/report"
 )
@@ -16,13 +17,13 @@ type Policy config.Policy
 // Dates in this form sort as text.
 func expiredAt(w config.Waiver, at time.Time) bool { return w.Expires < at.UTC().Format(time.DateOnly) }
 
-func (p Policy) apply(finding checks.Finding, target string, at time.Time) report.Finding {
-	rule, _ := checks.RuleByID(finding.Rule)
-	applied := report.Finding{Finding: finding, Action: cmp.Or(p.Actions[rule.ID], p.Actions[string(rule.Verdict)], rule.Default)}
+func (p Policy) apply(found finding.Finding, target string, at time.Time) report.Finding {
+	rule, _ := checks.RuleByID(found.Rule)
+	applied := report.Finding{Finding: found, Action: cmp.Or(p.Actions[rule.ID], p.Actions[string(rule.Verdict)], rule.Default)}
 	for _, waiver := range p.Waivers {
 		covers := (waiver.Rule == rule.ID || waiver.Rule == string(rule.Verdict)) && cmp.Or(waiver.Target, target) == target
-		if covers && !expiredAt(waiver, at) && (applied.Action == checks.Reject || applied.Action == checks.NotScored) {
-			applied.Action, applied.Waiver = checks.Warn, fmt.Sprintf("%s (until %s)", waiver.Reason, waiver.Expires)
+		if covers && !expiredAt(waiver, at) && (applied.Action == finding.Reject || applied.Action == finding.NotScored) {
+			applied.Action, applied.Waiver = finding.Warn, fmt.Sprintf("%s (until %s)", waiver.Reason, waiver.Expires)
 		}
 	}
 	return applied

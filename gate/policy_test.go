@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate"
 	"driftgate/gate/config"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -26,7 +26,7 @@ func writeTemp(t *testing.T, name, content string) string {
 }
 
 func TestPolicyAndWaivers(t *testing.T) {
-	e := serve(t, probes.OpenAI).approve().set(func(c *sim.Config) { c.Label = "gpt-4o" })
+	e := serve(t, apis.OpenAI).approve().set(func(c *sim.Config) { c.Label = "gpt-4o" })
 	day := func(offset int) string { return time.Now().UTC().AddDate(0, 0, offset).Format(time.DateOnly) }
 	waiver := func(target, expires string) gate.Policy {
 		return gate.Policy{Waivers: []config.Waiver{{Rule: "label-mismatch", Target: target, Reason: "known", Expires: expires}}}
@@ -36,7 +36,7 @@ func TestPolicyAndWaivers(t *testing.T) {
 		want   report.Decision
 	}{
 		"default":                 {gate.Policy{}, report.Rejected},
-		"by rule":                 {gate.Policy{Actions: map[string]checks.Action{"label-mismatch": checks.NotScored}}, report.NotScored},
+		"by rule":                 {gate.Policy{Actions: map[string]finding.Action{"label-mismatch": finding.NotScored}}, report.NotScored},
 		"waived":                  {waiver("chat", day(1)), report.Admitted},
 		"expired":                 {waiver("chat", day(-1)), report.Rejected},
 		"another target's waiver": {waiver("other", day(1)), report.Rejected},
@@ -46,9 +46,9 @@ func TestPolicyAndWaivers(t *testing.T) {
 	}
 
 	e.set(func(c *sim.Config) { c.Label, c.Backend.Fingerprints = "", []string{"fp_new"} })
-	e.gate.Policy = gate.Policy{Actions: map[string]checks.Action{"checkpoint-change": checks.Reject}}
+	e.gate.Policy = gate.Policy{Actions: map[string]finding.Action{"checkpoint-change": finding.Reject}}
 	assert.Equal(t, report.Rejected, e.check().Decision, "by verdict")
-	e.gate.Policy.Actions["fingerprint-changed"] = checks.Warn
+	e.gate.Policy.Actions["fingerprint-changed"] = finding.Warn
 	assert.Equal(t, report.Admitted, e.check().Decision, "a rule's entry wins over its verdict's")
 }
 

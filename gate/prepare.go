@@ -52,17 +52,17 @@ func (c *Config) Gate() (*Gate, error) {
 }
 
 // stored returns what a target is compared with, or nil.
-func (c *Config) stored(locked *lock.Lock, name string) (*Entry, error) {
+func (c *Config) stored(locked *lock.Lock, name string) (*lock.Entry, error) {
 	path := c.Targets[name].Template
 	if path == "" {
 		entry, err := locked.Entry(name)
-		return (*Entry)(entry), err
+		return entry, err
 	}
 	template, err := lock.LoadTemplate(path)
 	if err != nil {
 		return nil, err
 	}
-	return (*Entry)(template.Approved()), nil
+	return (*lock.Entry)(template.Approved()), nil
 }
 
 // Locate returns the line that reports point at: the target's in the config, its template or the lock.
@@ -158,7 +158,7 @@ func (c *Config) prepare(name string, getenv config.Getenv) (Target, error) {
 		return Target{}, err
 	}
 	t := c.Targets[name]
-	target := Target{Name: name, Endpoint: endpoint, Labels: t.Labels, NoLogprobs: t.NoLogprobs}
+	target := Target{Name: name, Endpoint: endpoint, Labels: t.Labels, NoLogprobs: t.NoLogprobs, Context: t.Context}
 	if t.Reference != "" {
 		built, err := reference.Load(t.Reference)
 		if err != nil {

@@ -6,20 +6,21 @@ import (
 	"fmt"
 	"time"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // approve runs one round for a target. It returns no entry when the lock is to stay as it is.
-func (f *fleet) approve(ctx context.Context, target Target, approval Approval) (report.Target, *Entry) {
+func (f *fleet) approve(ctx context.Context, target Target, approval Approval) (report.Target, *lock.Entry) {
 	if target.Approved != nil || !target.Lock.Has(target.Name) {
 		return f.enrol(ctx, target, approval, report.WindowInfo{})
 	}
 	stored, err := target.Lock.Entry(target.Name)
-	previous := (*Entry)(stored)
+	previous := stored
 	replaced := lock.Replaced{Reason: approval.Replace, ReplacedAt: now().Truncate(time.Second)}
 	var comparison report.Target
 	if err != nil {
@@ -32,9 +33,9 @@ func (f *fleet) approve(ctx context.Context, target Target, approval Approval) (
 	switch {
 	case approval.Replace != "":
 		replaced.Decision = comparison.Decision
-		for _, finding := range comparison.Findings() {
-			if finding.Action != checks.Ignore {
-				replaced.Findings = append(replaced.Findings, finding.Rule+": "+finding.Message)
+		for _, found := range comparison.Findings() {
+			if found.Action != finding.Ignore {
+				replaced.Findings = append(replaced.Findings, found.Rule+": "+found.Message)
 			}
 		}
 		past = append([]lock.Replaced{replaced}, past...)
@@ -56,7 +57,7 @@ func (f *fleet) approve(ctx context.Context, target Target, approval Approval) (
 }
 
 // enrol measures one window, within what an earlier comparison left of the cap.
-func (f *fleet) enrol(ctx context.Context, target Target, approval Approval, spent report.WindowInfo) (report.Target, *Entry) {
+func (f *fleet) enrol(ctx context.Context, target Target, approval Approval, spent report.WindowInfo) (report.Target, *lock.Entry) {
 	w := f.open(target, config.DefaultApproveTokens)
 	if w.client != nil {
 		w.client.Charge(spent.Tokens)
@@ -75,31 +76,31 @@ func (f *fleet) enrol(ctx context.Context, target Target, approval Approval, spe
 }
 
 // compare checks the endpoint against its entry.
-func (f *fleet) compare(ctx context.Context, target Target, previous *Entry, approval Approval) report.Target {
+func (f *fleet) compare(ctx context.Context, target Target, previous *lock.Entry, approval Approval) report.Target {
 	target.Approved = previous
 	w := f.open(target, config.DefaultCheckTokens)
 	// The full suite is paid for here only where its findings could keep the entry.
-	w.input.FullSuite, w.input.Templates = w.input.FullSuite && (*lock.Entry)(previous).FullSuite() && approval.Replace == "", nil
+	w.input.FullSuite, w.input.Templates = w.input.FullSuite && previous.FullSuite() && approval.Replace == "", nil
 	return w.check(ctx)
 }
 
 // asksForOther reports whether the run asks for another suite or mode than the entry has.
 // A full entry serves the default suite too, so only naming that suite gives it up.
-func (g *Gate) asksForOther(target Target, entry *Entry) bool {
+func (g *Gate) asksForOther(target Target, entry *lock.Entry) bool {
 	full := g.Suite == config.FullSuite || g.MinScore > 0
-	otherSuite := full != (*lock.Entry)(entry).FullSuite() && (full || g.Suite != "")
-	otherMode := target.NoLogprobs && entry.Signature.Mode == probes.Logprobs || !target.NoLogprobs && entry.NoLogprobs
+	otherSuite := full != entry.FullSuite() && (full || g.Suite == config.DefaultSuite)
+	otherMode := target.NoLogprobs && entry.Signature.Mode == families.Logprobs || !target.NoLogprobs && entry.NoLogprobs
 	return otherSuite || otherMode || target.Endpoint.API != entry.API
 }
 
 // kept turns a comparison into the report of an approval that leaves the entry alone.
-func (g *Gate) kept(r report.Target, target Target, entry *Entry) report.Target {
+func (g *Gate) kept(r report.Target, target Target, entry *lock.Entry) report.Target {
 	const replace = "`driftgate approve --replace REASON` for this target"
 	note := "The entry still passes, and is unchanged."
 	switch {
 	case r.Decision != report.Admitted && r.Window.Outage != nil, entry == nil:
 		note = "The entry is kept, as the endpoint could not be compared with it."
-	case r.Decision != Admitted:
+	case r.Decision != report.Admitted:
 		note, r.Next = "The entry is kept, as the endpoint does not pass it.", "Find out what changed. If the change is wanted, run "+replace+"."
 	case r.Warns():
 		r.Next = "To fold what warns into the entry, run `driftgate approve --add`. To start it afresh, run " + replace + "."
@@ -112,7 +113,7 @@ func (g *Gate) kept(r report.Target, target Target, entry *Entry) report.Target 
 }
 
 func (t Target) unusableEntry(err error) report.Target {
-	report := t.unscored(&probes.Failure{Message: err.Error()})
+	report := t.unscored(&transport.Failure{Message: err.Error()})
 	report.Window.Outage, report.Next = nil, "Restore the lock from git, or run `driftgate approve --replace REASON` for this target."
 	return report
 }

@@ -8,18 +8,20 @@ import (
 	"driftgate/gate/lock"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // saved is the window as the log stores it.
 func (w *window) saved(outcome report.Target) record.Window {
 	saved := record.Window{
 		Version: record.Version, Target: outcome.Name, Declared: w.declared, Window: outcome.Window, Source: w.gate.source(),
-		ProbeSet: probes.SetHash(), Decision: outcome.Decision, Findings: outcome.Findings(), Signals: outcome.Signals,
+		ProbeSet: families.SetHash(), Decision: outcome.Decision, Findings: outcome.Findings(), Signals: outcome.Signals,
 		Baseline: outcome.Baseline, Input: w.input, Lines: len(w.input.Observations),
 	}
 	if saved.Baseline != nil {
 		saved.Input.Script = w.input.Baseline.Signature.Script
+		// Families that are enrolled later were no part of this window.
+		saved.Input.Quick = w.input.Quick || !w.input.Baseline.Has(families.Conversation)
 	}
 	saved.Input.Peers = slices.Clone(w.input.Peers)
 	for i := range saved.Input.Peers {
@@ -34,7 +36,7 @@ func (w *window) saved(outcome report.Target) record.Window {
 var errOtherBaseline = errors.New("was collected against another baseline: give the lock or template of that time")
 
 func (g *Gate) reopen(saved record.Window, config *Config, locked *lock.Lock) (*window, error) {
-	if saved.ProbeSet != probes.SetHash() || saved.Input.Alpha <= 0 {
+	if saved.ProbeSet != families.SetHash() || saved.Input.Alpha <= 0 {
 		return nil, fmt.Errorf("window %s of %q is damaged or from another probe set: collect a new one", saved.Window.ID, saved.Target)
 	}
 	entry, err := config.stored(locked, saved.Target)
@@ -51,12 +53,12 @@ func (g *Gate) reopen(saved record.Window, config *Config, locked *lock.Lock) (*
 	}
 	for i, peer := range w.input.Peers {
 		if peer.Baseline != nil {
-			err = peer.Baseline.Validate()
-		} else if entry, err = config.stored(locked, peer.Name); entry != nil {
-			w.input.Peers[i].Baseline = &entry.Baseline
+			continue
 		}
-		if err != nil {
+		if entry, err = config.stored(locked, peer.Name); err != nil {
 			return nil, err
+		} else if entry != nil {
+			w.input.Peers[i].Baseline = &entry.Baseline
 		}
 	}
 	return w, nil

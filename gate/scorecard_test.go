@@ -22,8 +22,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
+	"driftgate/checks/scorecard"
 	"driftgate/gate"
+	"driftgate/gate/config"
+	"driftgate/gate/record"
+	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/sim"
 )
 
@@ -132,7 +138,7 @@ type cardRig struct {
 	provider *sim.Provider
 	gate     gate.Gate
 	target   gate.Target
-	window   gate.Window
+	window   record.Window
 	// intercept answers the requests that contain its words.
 	intercept atomic.Pointer[cardIntercept]
 }
@@ -145,8 +151,8 @@ type cardIntercept struct {
 
 func capable() sim.Config { return sim.Config{Key: cardKey, Answer: solveTask} }
 
-func newCardRig(t testing.TB, api probes.API, config sim.Config) *cardRig {
-	rig := &cardRig{t: t, provider: sim.New(config)}
+func newCardRig(t testing.TB, api apis.API, simulated sim.Config) *cardRig {
+	rig := &cardRig{t: t, provider: sim.New(simulated)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if own := rig.intercept.Load(); own != nil && strings.Contains(string(body)+r.Header.Get("Authorization"), own.words) {
@@ -160,21 +166,21 @@ func newCardRig(t testing.TB, api probes.API, config sim.Config) *cardRig {
 	}))
 	t.Cleanup(server.Close)
 	rig.target = gate.Target{Name: "t", Endpoint: probes.Endpoint{BaseURL: server.URL, API: api, Model: "house-model", Key: cardKey}}
-	rig.gate = gate.Gate{Settings: gate.Settings{Suite: gate.FullSuite}, OnWindow: func(w gate.Window) { rig.window = w }}
+	rig.gate = gate.Gate{Settings: config.Settings{Suite: config.FullSuite}, OnWindow: func(w record.Window) { rig.window = w }}
 	return rig
 }
 
-func (rig *cardRig) check() gate.TargetReport {
+func (rig *cardRig) check() report.Target {
 	return rig.gate.Check(rig.t.Context(), []gate.Target{rig.target}).Targets[0]
 }
 
 func (rig *cardRig) approve() {
-	report, entries := rig.gate.Approve(rig.t.Context(), []gate.Target{rig.target}, gate.Approval{Seed: "card"})
-	require.Equal(rig.t, gate.Admitted, report.Decision, cardFindings(report.Targets[0]))
+	got, entries := rig.gate.Approve(rig.t.Context(), []gate.Target{rig.target}, gate.Approval{Seed: "card"})
+	require.Equal(rig.t, report.Admitted, got.Decision, cardFindings(got.Targets[0]))
 	rig.target.Approved = entries["t"]
 }
 
-func cardFindings(report gate.TargetReport) (findings []string) {
+func cardFindings(report report.Target) (findings []string) {
 	for _, check := range report.Checks {
 		for _, finding := range check.Findings {
 			findings = append(findings, strings.TrimSpace(finding.Rule+" "+finding.Subject))
@@ -183,7 +189,7 @@ func cardFindings(report gate.TargetReport) (findings []string) {
 	return findings
 }
 
-func cardItem(t *testing.T, report gate.TargetReport, name string) checks.ScoreItem {
+func cardItem(t *testing.T, report report.Target, name string) scorecard.ScoreItem {
 	t.Helper()
 	require.NotNil(t, report.Scorecard)
 	for _, dimension := range report.Scorecard.Dimensions {
@@ -194,20 +200,20 @@ func cardItem(t *testing.T, report gate.TargetReport, name string) checks.ScoreI
 		}
 	}
 	require.FailNow(t, "no such item", name)
-	return checks.ScoreItem{}
+	return scorecard.ScoreItem{}
 }
 
 func TestScorecardGivesACapableEndpointFullMarksOnEveryAPI(t *testing.T) {
-	for _, api := range probes.APIs() {
+	for _, api := range apis.All() {
 		for _, reasoning := range []bool{false, true} {
 			t.Run(fmt.Sprint(api, "/reasoning=", reasoning), func(t *testing.T) {
 				config := capable()
 				config.Reasoning = reasoning
-				report := newCardRig(t, api, config).check()
-				assert.Equal(t, gate.Admitted, report.Decision)
-				assert.Empty(t, cardFindings(report))
+				got := newCardRig(t, api, config).check()
+				assert.Equal(t, report.Admitted, got.Decision)
+				assert.Empty(t, cardFindings(got))
 				weights := 0
-				for _, dimension := range report.Scorecard.Dimensions {
+				for _, dimension := range got.Scorecard.Dimensions {
 					weights += dimension.Weight
 					for _, item := range dimension.Items {
 						if item.Score != nil && dimension.Name != "stability" {
@@ -216,14 +222,14 @@ func TestScorecardGivesACapableEndpointFullMarksOnEveryAPI(t *testing.T) {
 					}
 				}
 				assert.Equal(t, 100, weights)
-				assert.Greater(t, report.Scorecard.Coverage, 0.9)
+				assert.Greater(t, got.Scorecard.Coverage, 0.9)
 			})
 		}
 	}
 }
 
 func TestScorecardStaysWithinItsTokensAndStoresNoText(t *testing.T) {
-	rig := newCardRig(t, probes.OpenAI, capable())
+	rig := newCardRig(t, apis.OpenAI, capable())
 	live := rig.check()
 	assert.Equal(t, 1.0, live.Scorecard.Coverage)
 	assert.LessOrEqual(t, live.Window.Tokens, 4500)
@@ -236,31 +242,31 @@ func TestScorecardStaysWithinItsTokensAndStoresNoText(t *testing.T) {
 	input := rig.window.Input
 	input.Observations = nil
 	require.NoError(t, json.Unmarshal(stored, &input.Observations))
-	assert.Equal(t, live.Scorecard, checks.NewEvidence(input).Measurements().Scorecard)
+	assert.Equal(t, live.Scorecard, checks.Read(input).Measurements().Scorecard)
 }
 
 func TestScorecardIsAbsentFromTheDefaultSuiteAndFromAnOutage(t *testing.T) {
-	rig := newCardRig(t, probes.OpenAI, capable())
-	rig.gate.Suite = gate.DefaultSuite
+	rig := newCardRig(t, apis.OpenAI, capable())
+	rig.gate.Suite = config.DefaultSuite
 	assert.Nil(t, rig.check().Scorecard)
 
 	rig.gate.MinScore, rig.target.Endpoint.Key = 50, "not-the-right-key"
-	report := rig.check()
-	assert.Equal(t, gate.NotScored, report.Decision)
-	assert.Nil(t, report.Scorecard)
+	got := rig.check()
+	assert.Equal(t, report.NotScored, got.Decision)
+	assert.Nil(t, got.Scorecard)
 }
 
 func TestAWeakModelScoresLowAndIsAdmittedThrottledOrNot(t *testing.T) {
-	rig := newCardRig(t, probes.OpenAI, sim.Config{Key: cardKey})
+	rig := newCardRig(t, apis.OpenAI, sim.Config{Key: cardKey})
 	rig.approve()
 	assert.Empty(t, rig.target.Approved.Features)
 	calm := rig.check()
-	assert.Equal(t, gate.Admitted, calm.Decision)
+	assert.Equal(t, report.Admitted, calm.Decision)
 	assert.Zero(t, *calm.Scorecard.Dimensions[1].Score)
 
 	rig.provider.Set(sim.Config{Key: cardKey, ThrottleShare: 0.15, RetryAfter: time.Millisecond})
 	throttled := rig.check()
-	assert.Equal(t, gate.Admitted, throttled.Decision)
+	assert.Equal(t, report.Admitted, throttled.Decision)
 	assert.InDelta(t, 98.5, *cardItem(t, throttled, "success rate").Score, 1.4)
 	assert.Equal(t, calm.Scorecard.Dimensions[:5], throttled.Scorecard.Dimensions[:5])
 }
@@ -310,7 +316,7 @@ func TestEachShortcomingLosesItsOwnItem(t *testing.T) {
 				test.config.Answer = solveTask
 			}
 			lost := map[string]float64{}
-			for _, dimension := range newCardRig(t, probes.OpenAI, test.config).check().Scorecard.Dimensions[:5] {
+			for _, dimension := range newCardRig(t, apis.OpenAI, test.config).check().Scorecard.Dimensions[:5] {
 				for _, item := range dimension.Items {
 					if require.NotNil(t, item.Score, item); *item.Score < 100 {
 						lost[item.Name] = *item.Score
@@ -337,44 +343,44 @@ func TestAStrangerWhoIsServedRejectsWhateverTheScore(t *testing.T) {
 		"only throttling": {config: capable(), key: cardKey, refusal: &cardIntercept{"wrong-key", 429, "slow down"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rig := newCardRig(t, probes.OpenAI, test.config)
+			rig := newCardRig(t, apis.OpenAI, test.config)
 			rig.target.Endpoint.Key = test.key
 			rig.intercept.Store(test.refusal)
-			report := rig.check()
-			assert.Equal(t, test.findings, cardFindings(report))
-			assert.Equal(t, test.findings != nil, report.Decision == gate.Rejected)
-			assert.Equal(t, test.scored, cardItem(t, report, "wrong key").Score != nil)
+			got := rig.check()
+			assert.Equal(t, test.findings, cardFindings(got))
+			assert.Equal(t, test.findings != nil, got.Decision == report.Rejected)
+			assert.Equal(t, test.scored, cardItem(t, got, "wrong key").Score != nil)
 		})
 	}
 }
 
 func TestARefusedFeatureIsNotSupportedAndAThrottledOneNotScored(t *testing.T) {
 	for status, message := range map[int]string{400: "bad part", 404: "No endpoints found", 500: "image input is not supported", 429: "slow down"} {
-		rig := newCardRig(t, probes.OpenAI, capable())
+		rig := newCardRig(t, apis.OpenAI, capable())
 		rig.intercept.Store(&cardIntercept{"image_url", status, message})
-		report := rig.check()
-		assert.Equal(t, gate.Admitted, report.Decision)
-		if vision := cardItem(t, report, "vision"); status == http.StatusTooManyRequests {
+		got := rig.check()
+		assert.Equal(t, report.Admitted, got.Decision)
+		if vision := cardItem(t, got, "vision"); status == http.StatusTooManyRequests {
 			assert.Nil(t, vision.Score)
-			assert.Less(t, report.Scorecard.Coverage, 1.0)
+			assert.Less(t, got.Scorecard.Coverage, 1.0)
 		} else {
-			assert.Equal(t, checks.ScoreItem{Name: "vision", Score: new(0.0), Detail: fmt.Sprint("not supported: HTTP ", status)}, vision)
+			assert.Equal(t, scorecard.ScoreItem{Name: "vision", Score: new(0.0), Detail: fmt.Sprint("not supported: HTTP ", status)}, vision)
 		}
 	}
 }
 
 func TestMinScoreDecidesOnlyWhatCoverageAllows(t *testing.T) {
 	// Wrong tables cost 6 points, and the arithmetic that is never answered leaves 6 open.
-	rig := newCardRig(t, probes.OpenAI, sim.Config{Key: cardKey, Answer: solveExcept("shelf", saying("0"))})
+	rig := newCardRig(t, apis.OpenAI, sim.Config{Key: cardKey, Answer: solveExcept("shelf", saying("0"))})
 	rig.intercept.Store(&cardIntercept{" * ", 429, "slow down"})
-	for minimum, want := range map[float64]gate.Decision{80: gate.Admitted, 89: gate.NotScored, 95: gate.Rejected} {
+	for minimum, want := range map[float64]report.Decision{80: report.Admitted, 89: report.NotScored, 95: report.Rejected} {
 		rig.gate.MinScore = minimum
 		assert.Equal(t, want, rig.check().Decision, minimum)
 	}
 }
 
 func TestAnApprovedFeatureThatIsLostRejects(t *testing.T) {
-	rig := newCardRig(t, probes.OpenAI, capable())
+	rig := newCardRig(t, apis.OpenAI, capable())
 	rig.approve()
 	require.Equal(t, []string{"tools", "structured-output", "vision", "documents", "long-output"}, rig.target.Approved.Features)
 	var asked atomic.Int32
@@ -387,20 +393,23 @@ func TestAnApprovedFeatureThatIsLostRejects(t *testing.T) {
 	for name, test := range map[string]struct {
 		config   sim.Config
 		refusal  *cardIntercept
-		decision gate.Decision
+		decision report.Decision
 		findings []string
 	}{
-		"unchanged":   {capable(), nil, gate.Admitted, nil},
-		"refused":     {capable(), &cardIntercept{`"tools"`, 400, "no"}, gate.Rejected, []string{"feature-lost tools"}},
-		"dropped":     {sim.Config{Key: cardKey, Answer: solveExcept("stripes", saying("No."))}, nil, gate.Rejected, []string{"feature-lost vision"}},
-		"seven slips": {sim.Config{Key: cardKey, Answer: solveExcept("stripes", slips)}, nil, gate.Admitted, nil},
-		"throttled":   {capable(), &cardIntercept{`"tools"`, 429, "no"}, gate.NotScored, []string{"score-unmeasured tools"}},
+		"unchanged":   {capable(), nil, report.Admitted, nil},
+		"refused":     {capable(), &cardIntercept{`"tools"`, 400, "no"}, report.Rejected, []string{"feature-lost tools"}},
+		"dropped":     {sim.Config{Key: cardKey, Answer: solveExcept("stripes", saying("No."))}, nil, report.Rejected, []string{"feature-lost vision"}},
+		"seven slips": {sim.Config{Key: cardKey, Answer: solveExcept("stripes", slips)}, nil, report.Admitted, nil},
+		"throttled":   {capable(), &cardIntercept{`"tools"`, 429, "no"}, report.NotScored, []string{"score-unmeasured tools"}},
 	} {
 		rig.provider.Set(test.config)
 		rig.intercept.Store(test.refusal)
-		report := rig.check()
-		assert.Equal(t, test.decision, report.Decision, name)
-		assert.Equal(t, test.findings, slices.DeleteFunc(cardFindings(report), func(f string) bool { return f == "speed-changed" }), name)
+		got := rig.check()
+		assert.Equal(t, test.decision, got.Decision, name)
+		assert.Equal(t, test.findings, slices.DeleteFunc(cardFindings(got), func(f string) bool {
+			// Conversations that offer tools go unanswered too.
+			return f == "speed-changed" || test.refusal != nil && strings.HasPrefix(f, "behaviour-unmeasured conversation/")
+		}), name)
 	}
 }
 
@@ -412,10 +421,10 @@ func TestAFeatureThatWorkedByLuckIsLostOnlyByRefusal(t *testing.T) {
 		}
 		return sim.Reply{Text: "No."}, true
 	}
-	rig := newCardRig(t, probes.OpenAI, sim.Config{Key: cardKey, Answer: solveExcept("Call the tool", once)})
+	rig := newCardRig(t, apis.OpenAI, sim.Config{Key: cardKey, Answer: solveExcept("Call the tool", once)})
 	rig.approve()
 	assert.Contains(t, rig.target.Approved.Features, "tools?")
-	assert.Equal(t, gate.Admitted, rig.check().Decision)
+	assert.Equal(t, report.Admitted, rig.check().Decision)
 
 	rig.intercept.Store(&cardIntercept{`"tools"`, 400, "no"})
 	assert.Contains(t, cardFindings(rig.check()), "feature-lost tools")
@@ -426,7 +435,7 @@ func BenchmarkScorecard(b *testing.B) {
 	for _, approved := range []bool{false, true} {
 		b.Run(fmt.Sprint("baseline=", approved), func(b *testing.B) {
 			config := capable()
-			rig := newCardRig(b, probes.OpenAI, config)
+			rig := newCardRig(b, apis.OpenAI, config)
 			if approved {
 				rig.approve()
 			}
@@ -436,10 +445,10 @@ func BenchmarkScorecard(b *testing.B) {
 			for b.Loop() {
 				rig.check()
 				for _, o := range rig.window.Input.Observations {
-					if o.Probe != probes.CacheID {
+					if o.Probe != families.CacheID {
 						requests, tokens = requests+o.Attempts, tokens+o.Tokens()
 					}
-					if o.Probe.Kind() == probes.Trial {
+					if o.Probe.Kind() == families.Trial {
 						trialTokens += o.Tokens()
 					}
 				}

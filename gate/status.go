@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
@@ -20,7 +20,7 @@ type TargetStatus struct {
 	Missing   []string `json:"missing,omitempty"`
 	// Baseline is absent for a target that is not approved.
 	Baseline *report.BaselineInfo `json:"baseline,omitempty"`
-	Channels []checks.Channel     `json:"channels,omitempty"`
+	Channels []finding.Channel    `json:"channels,omitempty"`
 	// Problem says why the stored baseline cannot be used.
 	Problem string `json:"problem,omitempty"`
 }
@@ -48,7 +48,7 @@ func (c *Config) Status(names []string, locked *lock.Lock, getenv config.Getenv)
 		if entry, err := c.stored(locked, name); err != nil {
 			status.Problem = err.Error()
 		} else if entry != nil {
-			status.Baseline, status.Model, status.API = entry.info(), cmp.Or(status.Model, entry.Model), cmp.Or(status.API, entry.API)
+			status.Baseline, status.Model, status.API = entry.Info(), cmp.Or(status.Model, entry.Model), cmp.Or(status.API, entry.API)
 			for _, channel := range entry.Channels() {
 				if channel.Usable {
 					status.Channels = append(status.Channels, channel.Channel)

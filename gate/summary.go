@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 	"driftgate/probes"
 )
@@ -21,13 +22,13 @@ func (w *window) report(a assessment) report.Target {
 		Measurements: a.evidence.Measurements(),
 	}
 	if approved := w.target.Approved; approved != nil {
-		r.Baseline = approved.info()
+		r.Baseline = approved.Info()
 	}
 	pending := w.pendingSuspicions(a)
 	for _, result := range a.results {
 		result.findings = append(slices.Clip(result.findings), pending[result.name]...)
 		r.Checks = append(r.Checks, w.checkReport(result, r.Decision))
-		r.Signals = append(r.Signals, result.Signals...)
+		r.Signals, r.Coverage = append(r.Signals, result.Signals...), append(r.Coverage, result.Coverage...)
 	}
 	w.gate.Registry.mark(r.Routes)
 	r.Caveats, r.Next = w.caveats(r), nextStep(r)
@@ -60,10 +61,10 @@ func (w *window) pendingSuspicions(a assessment) map[string][]report.Finding {
 	}
 	pending := map[string][]report.Finding{}
 	for _, result := range closed.results {
-		for _, finding := range result.findings {
-			known := slices.ContainsFunc(a.results, func(j judged) bool { return slices.Contains(j.findings, finding) })
-			if finding.Rule == report.UnreproducedRule && !known {
-				pending[result.name] = append(pending[result.name], finding)
+		for _, found := range result.findings {
+			known := slices.ContainsFunc(a.results, func(j judged) bool { return slices.Contains(j.findings, found) })
+			if found.Rule == report.UnreproducedRule && !known {
+				pending[result.name] = append(pending[result.name], found)
 			}
 		}
 	}
@@ -73,13 +74,16 @@ func (w *window) pendingSuspicions(a assessment) map[string][]report.Finding {
 func (w *window) checkReport(result judged, decision report.Decision) report.Check {
 	r := report.Check{Name: result.name, Verdict: result.Verdict, Summary: result.Summary, Findings: result.findings}
 	unfinished := len(result.Wants) > 0
+	if unfinished && decision == report.Rejected {
+		// Doubts that more replies would have settled are no findings.
+		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Action == finding.NotScored })
+	}
 	switch {
-	case result.has(checks.Reject):
+	case result.has(finding.Reject):
 		r.Status = report.Failed
-	case unfinished && decision == Rejected:
+	case unfinished && decision == report.Rejected:
 		r.Status, r.Verdict, r.Summary = report.Skipped, "", "not finished, as the target was already rejected"
-		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Action == checks.NotScored })
-	case result.has(checks.NotScored):
+	case result.has(finding.NotScored):
 		r.Status = report.Unscored
 	case unfinished:
 		message := "the window closed before the check had enough evidence"
@@ -89,13 +93,13 @@ func (w *window) checkReport(result judged, decision report.Decision) report.Che
 		open := unfinishedCheck(result.name, message)
 		r.Status, r.Summary, r.Findings = report.Unscored, open.Summary, append(open.Findings, r.Findings...)
 		if r.Verdict != "" {
-			r.Verdict = checks.Insufficient
+			r.Verdict = finding.Insufficient
 		}
-	case result.Verdict == checks.Insufficient && decision == NotScored:
+	case result.Verdict == finding.Insufficient && decision == report.NotScored:
 		r.Status = report.Unscored
-	case result.has(checks.Warn):
+	case result.has(finding.Warn):
 		r.Status = report.Warned
-	case result.Skipped, result.Verdict == checks.Insufficient:
+	case result.Skipped, result.Verdict == finding.Insufficient:
 		r.Status = report.Skipped
 	default:
 		r.Status = report.Passed
@@ -112,14 +116,8 @@ func (w *window) caveats(r report.Target) []string {
 	case r.Decision == report.Admitted && r.Baseline.Provisional:
 		caveats = append(caveats, "The baseline is provisional: it knows one window's noise. `driftgate approve --add` folds in another.")
 	}
-	var unmeasured []string
-	for _, signal := range r.Signals {
-		if signal.Movement == checks.Skipped {
-			unmeasured = append(unmeasured, fmt.Sprintf("%s (%s)", signal.Channel, signal.Detail))
-		}
-	}
-	if r.Decision == report.Admitted && len(unmeasured) > 0 {
-		caveats = append(caveats, "Channels not measured: "+strings.Join(unmeasured, ", ")+".")
+	if r.Decision == report.Admitted && w.only == "" && !w.input.Enrolling {
+		caveats = append(caveats, coverageNotes(r)...)
 	}
 	if ref := w.input.Reference; ref != nil && ref.EmbedsDate && w.only == "" {
 		caveats = append(caveats, "This model's chat template can embed the date. Where it does, behaviour changes every midnight.")
@@ -127,17 +125,48 @@ func (w *window) caveats(r report.Target) []string {
 	return caveats
 }
 
+// coverageNotes puts what a pass covers into words, and what it leaves out by reason.
+func coverageNotes(r report.Target) []string {
+	coverage := slices.Clone(r.Coverage)
+	for _, signal := range r.Signals {
+		if signal.Movement == finding.Skipped && signal.Channel != finding.Logprobs && signal.Channel != finding.Answers {
+			coverage = append(coverage, finding.Coverage{Kind: signal.Channel.Name(), Gap: signal.Detail})
+		}
+	}
+	var gaps []string
+	kinds := map[string][]string{}
+	for _, c := range coverage {
+		if kinds[c.Gap] == nil && c.Gap != "" {
+			gaps = append(gaps, c.Gap)
+		}
+		if !slices.Contains(kinds[c.Gap], c.Kind) {
+			kinds[c.Gap] = append(kinds[c.Gap], c.Kind)
+		}
+	}
+	var notes []string
+	if covered := kinds[""]; covered != nil {
+		notes = append(notes, "Covered: "+strings.Join(covered, ", ")+".")
+	}
+	for i, gap := range gaps {
+		gaps[i] = fmt.Sprintf("%s (%s)", strings.Join(kinds[gap], ", "), gap)
+	}
+	if gaps != nil {
+		notes = append(notes, "Not covered: "+strings.Join(gaps, "; ")+".")
+	}
+	return notes
+}
+
 // nextStep is the remedy of what decided the target.
 func nextStep(r report.Target) string {
-	deciding := map[report.Decision]checks.Action{report.Rejected: checks.Reject, report.NotScored: checks.NotScored}[r.Decision]
+	deciding := map[report.Decision]finding.Action{report.Rejected: finding.Reject, report.NotScored: finding.NotScored}[r.Decision]
 	if outage := r.Window.Outage; outage != nil && r.Decision == report.NotScored {
 		return outage.Cause.Remedy()
 	}
 	var remedy string
 	for _, check := range r.Checks {
-		for _, finding := range check.Findings {
+		for _, found := range check.Findings {
 			// Behaviour that could not be measured is a symptom, and a later check names its cause.
-			if rule, _ := checks.RuleByID(finding.Rule); finding.Action == deciding && (remedy == "" || deciding == checks.NotScored) {
+			if rule, _ := checks.RuleByID(found.Rule); found.Action == deciding && (remedy == "" || deciding == finding.NotScored) {
 				remedy = rule.Remedy
 			}
 		}

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/reference"
+	"driftgate/probes/transport"
 )
 
 // Target is one endpoint, ready to be probed.
@@ -22,10 +23,12 @@ type Target struct {
 	Labels []string
 	// NoLogprobs enrols answers even where logprobs are served.
 	NoLogprobs bool
+	// Context is how many tokens of input to probe, if not the default.
+	Context int
 	// Reference replaces the built-in catalogue's entry for the model.
 	Reference *reference.Expectation
 	// Approved is the lock entry or template to compare with, if any.
-	Approved *Entry
+	Approved *lock.Entry
 	// Lock, if set, may hold an entry for the target, which an approval does not replace unasked.
 	Lock *lock.Lock
 	// Peers must be other backends than this one.
@@ -54,7 +57,7 @@ func (t Target) reference() *reference.Expectation {
 }
 
 // unscored is the report of a target that could not be probed at all.
-func (t Target) unscored(failure *probes.Failure) report.Target {
+func (t Target) unscored(failure *transport.Failure) report.Target {
 	return report.Target{
 		Name: t.Name, Decision: report.NotScored, Location: t.Location, Identity: report.Identity{Declared: t.declared()},
 		Window: report.WindowInfo{StartedAt: now(), EndedAt: now(), Outage: failure},
@@ -66,6 +69,6 @@ func (t Target) unscored(failure *probes.Failure) report.Target {
 func unfinishedCheck(name, message string) report.Check {
 	return report.Check{
 		Name: name, Status: report.Unscored, Summary: "not finished",
-		Findings: []report.Finding{{Finding: checks.Finding{Rule: checks.Incomplete.ID, Message: message}, Action: checks.NotScored}},
+		Findings: []report.Finding{{Finding: finding.Finding{Rule: finding.Incomplete.ID, Message: message}, Action: finding.NotScored}},
 	}
 }

@@ -5,44 +5,48 @@ import (
 	"fmt"
 
 	"driftgate/checks"
-	"driftgate/probes"
+	"driftgate/checks/finding"
+	"driftgate/gate/config"
+	"driftgate/gate/lock"
+	"driftgate/gate/report"
+	"driftgate/probes/transport"
 )
 
 // Trace enrols the first hop of a chain, compares the others with it in the same
 // window, and names the first hop at which each thing changed. It needs no lock.
-func (g *Gate) Trace(ctx context.Context, hops []Target) *Report {
-	report := g.newReport("trace")
+func (g *Gate) Trace(ctx context.Context, hops []Target) *report.Report {
+	r := g.newReport("trace")
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
 	defer cancel()
 	f := g.newFleet()
 	windows := make([]*window, len(hops))
-	var entry *Entry
-	report.Targets = f.each(hops[:1], func(_ int, origin Target) (outcome TargetReport) {
-		windows[0] = f.open(origin, DefaultApproveTokens)
+	var entry *lock.Entry
+	r.Targets = f.each(hops[:1], func(_ int, origin Target) (outcome report.Target) {
+		windows[0] = f.open(origin, config.DefaultApproveTokens)
 		windows[0].thorough = true
 		outcome, entry = windows[0].approve(ctx, randomID())
 		return outcome
 	})
-	report.Targets = append(report.Targets, f.each(hops[1:], func(i int, hop Target) TargetReport {
+	r.Targets = append(r.Targets, f.each(hops[1:], func(i int, hop Target) report.Target {
 		if entry == nil {
 			message := fmt.Sprintf("%s, the first hop, could not be measured", hops[0].Name)
-			return hop.unscored(&probes.Failure{Cause: probes.CauseUnreachable, Message: message})
+			return hop.unscored(&transport.Failure{Cause: transport.CauseUnreachable, Message: message})
 		}
 		hop.Approved = entry
-		windows[i+1] = f.open(hop, DefaultCheckTokens)
+		windows[i+1] = f.open(hop, config.DefaultCheckTokens)
 		windows[i+1].thorough = true
 		return windows[i+1].check(ctx)
 	})...)
-	compareShapesWithUpstream(windows, report.Targets)
-	for i := range report.Targets {
-		report.Targets[i].Caveats, report.Targets[i].Enrolment = nil, nil
+	compareShapesWithUpstream(windows, r.Targets)
+	for i := range r.Targets {
+		r.Targets[i].Caveats, r.Targets[i].Enrolment = nil, nil
 	}
-	report.Trace = blame(report.Targets)
-	return report.finish()
+	r.Trace = blame(r.Targets)
+	return r.finish()
 }
 
 // compareShapesWithUpstream judges each hop's fields against the hop before it, so that a field is blamed once.
-func compareShapesWithUpstream(windows []*window, reports []TargetReport) {
+func compareShapesWithUpstream(windows []*window, reports []report.Target) {
 	for i := 2; i < len(windows); i++ {
 		w, upstream := windows[i], windows[i-1]
 		if w == nil || upstream == nil || upstream.input.API != w.input.API {
@@ -57,24 +61,27 @@ func compareShapesWithUpstream(windows []*window, reports []TargetReport) {
 }
 
 // blame lists each finding at the first hop that has it, and marks it as inherited further down.
-func blame(hops []TargetReport) []HopChange {
+func blame(hops []report.Target) []report.HopChange {
 	type thing struct{ rule, subject string }
-	var changes []HopChange
-	latest := map[thing]HopChange{}
+	var changes []report.HopChange
+	latest := map[thing]report.HopChange{}
 	upstream := ""
 	for _, hop := range hops {
 		for _, check := range hop.Checks {
-			for i, finding := range check.Findings {
-				key := thing{finding.Rule, finding.Subject}
+			for i, found := range check.Findings {
+				key := thing{found.Rule, found.Subject}
 				earlier, seen := latest[key]
-				rule, _ := checks.RuleByID(finding.Rule)
+				rule, _ := checks.RuleByID(found.Rule)
 				switch {
-				case finding.Rule == checks.Incomplete.ID, finding.Action == checks.Ignore:
+				case found.Rule == finding.Incomplete.ID, found.Action == finding.Ignore:
 				// No two timings are the same, so only the first change of speed is one.
-				case seen && (earlier.After == finding.Observed || rule.Verdict == checks.InfraChange):
+				case seen && (earlier.After == found.Observed || rule.Verdict == finding.InfraChange):
 					check.Findings[i].Message += " (inherited from " + earlier.Hop + ")"
 				default:
-					change := HopChange{hop.Name, upstream, finding.Rule, finding.Subject, finding.Action, finding.Expected, finding.Observed, finding.Message}
+					change := report.HopChange{
+						Hop: hop.Name, Upstream: upstream, Rule: found.Rule, Subject: found.Subject, Action: found.Action,
+						Before: found.Expected, After: found.Observed, Message: found.Message,
+					}
 					if seen && check.Name != checks.ShapeName {
 						change.Before = earlier.After
 					}

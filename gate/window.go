@@ -9,7 +9,12 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/gate/config"
+	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // window is one target's observations in one run, and the loop that collects them.
@@ -18,15 +23,15 @@ type window struct {
 	target Target
 	// client is nil for a window that is replayed from a log.
 	client   *probes.Client
-	declared Declared
-	info     WindowInfo
+	declared report.Declared
+	info     report.WindowInfo
 	input    checks.Input
 	// only names the one check to run, if not all.
 	only string
 	// thorough keeps collecting after a rejection.
 	thorough bool
 	// modes are the ways to measure behaviour that learning found worth trying.
-	modes []probes.Kind
+	modes []families.Kind
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -35,13 +40,14 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 	g := f.gate
 	address, _ := target.Endpoint.Address()
 	w := &window{
-		gate: g, target: target, declared: target.declared(), info: WindowInfo{ID: randomID(), StartedAt: now()},
+		gate: g, target: target, declared: target.declared(), info: report.WindowInfo{ID: randomID(), StartedAt: now()},
 		input: checks.Input{
 			Model: target.Endpoint.Model, API: target.Endpoint.API, AcceptedLabels: target.Labels, Deployment: namesDeployment(target.Endpoint.Model, address),
-			Reference: target.reference(), Templates: g.Templates, FullSuite: g.Suite == FullSuite || g.MinScore > 0, MinScore: g.MinScore,
+			Reference: target.reference(), Templates: g.Templates, FullSuite: g.Suite == config.FullSuite || g.MinScore > 0, MinScore: g.MinScore,
+			Quick: g.Suite == config.QuickSuite && g.MinScore == 0, Context: target.Context,
 			Paths:  checks.PathFilter{Include: g.IncludePaths, Exclude: g.ExcludePaths},
-			Alpha:  cmp.Or(g.Alpha, DefaultAlpha),
-			Script: probes.Script{Seed: randomID(), Mode: probes.Greedy},
+			Alpha:  cmp.Or(g.Alpha, config.DefaultAlpha),
+			Script: families.Script{Seed: randomID(), Mode: families.Greedy},
 		},
 	}
 	if target.Approved != nil {
@@ -54,7 +60,7 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 	}
 	var err error
 	if w.client, err = probes.NewClient(target.Endpoint, w.storedDialect(), limits, w.info.ID); err != nil {
-		w.info.Outage = &probes.Failure{Cause: probes.CauseRefused, Message: err.Error()}
+		w.info.Outage = &transport.Failure{Cause: transport.CauseRefused, Message: err.Error()}
 	} else if g.OnProgress != nil {
 		w.client.OnReply = func(probes.Observation) { g.OnProgress(Progress{Target: target.Name, Probes: 1}) }
 	}
@@ -63,12 +69,12 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 
 // namesDeployment reports whether the model's name is one that its operator chose: on Azure
 // OpenAI, for Claude on Azure AI Foundry, or as a Bedrock application profile.
-func namesDeployment(model string, address probes.Address) bool {
+func namesDeployment(model string, address apis.Address) bool {
 	return address.Azure || strings.HasSuffix(address.Host(), ".services.ai.azure.com") || strings.Contains(model, ":application-inference-profile/")
 }
 
 // storedDialect is nil unless approval learned one for the target's API.
-func (w *window) storedDialect() *probes.Dialect {
+func (w *window) storedDialect() *apis.Dialect {
 	if approved := w.target.Approved; approved != nil && approved.API == w.input.API {
 		return &approved.Dialect
 	}
@@ -81,7 +87,7 @@ func (w *window) announce(stage string, count int) {
 	}
 }
 
-func (w *window) record(observations []probes.Observation, outage *probes.Failure) {
+func (w *window) record(observations []probes.Observation, outage *transport.Failure) {
 	w.input.Observations, w.info.Outage = append(w.input.Observations, observations...), outage
 	for _, o := range observations {
 		w.info.Requests, w.info.Tokens = w.info.Requests+o.Attempts, w.info.Tokens+o.Tokens()
@@ -104,14 +110,14 @@ func (w *window) learn(ctx context.Context) {
 	w.announce("learning what the endpoint accepts", 1)
 	observations, modes, outage := w.client.Learn(ctx)
 	w.record(observations, outage)
-	w.modes = slices.DeleteFunc(modes, func(mode probes.Kind) bool { return mode == probes.Logprobs && w.target.NoLogprobs })
+	w.modes = slices.DeleteFunc(modes, func(mode families.Kind) bool { return mode == families.Logprobs && w.target.NoLogprobs })
 	if len(w.modes) > 0 {
 		w.input.Script.Mode = w.modes[0]
 	}
 }
 
 // check runs a window to its decision.
-func (w *window) check(ctx context.Context) TargetReport {
+func (w *window) check(ctx context.Context) report.Target {
 	if w.storedDialect() == nil {
 		w.learn(ctx)
 	}

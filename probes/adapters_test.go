@@ -10,30 +10,32 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 // requestOf returns the first request that a probe makes.
-func requestOf(t *testing.T, api probes.API, id probes.ID) received {
+func requestOf(t *testing.T, api apis.API, id probes.ID) received {
 	s := serve(t, api, noRetry(complaint(500, "no")))
 	s.send(id)
 	return s.received()[0]
 }
 
 func TestRequestsFollowEachSpecification(t *testing.T) {
-	for api, want := range map[probes.API]struct {
+	for api, want := range map[apis.API]struct {
 		path, body string
 		header     map[string]string
 	}{
-		probes.OpenAI: {"/v1/chat/completions", `{"model":"m","max_tokens":1,"temperature":0,"stop":["^N"],"user":"N",
+		apis.OpenAI: {"/v1/chat/completions", `{"model":"m","max_tokens":1,"temperature":0,"stop":["^N"],"user":"N",
 			"messages":[{"role":"system","content":"Assist"},{"role":"user","content":"Hello"}]}`,
 			map[string]string{"Authorization": "Bearer " + key}},
-		probes.Responses: {"/v1/responses", `{"model":"m","max_output_tokens":16,"temperature":0,"user":"N","store":false,
+		apis.Responses: {"/v1/responses", `{"model":"m","max_output_tokens":16,"temperature":0,"user":"N","store":false,
 			"input":[{"role":"system","content":"Assist"},{"role":"user","content":"Hello"}]}`,
 			map[string]string{"Authorization": "Bearer " + key}},
-		probes.Anthropic: {"/v1/messages", `{"model":"m","max_tokens":1,"temperature":0,"stop_sequences":["^N"],"metadata":{"user_id":"N"},
+		apis.Anthropic: {"/v1/messages", `{"model":"m","max_tokens":1,"temperature":0,"stop_sequences":["^N"],"metadata":{"user_id":"N"},
 			"system":"Assist","messages":[{"role":"user","content":"Hello"}]}`,
 			map[string]string{"X-Api-Key": key, "Anthropic-Version": "2023-06-01", "Authorization": ""}},
-		probes.Gemini: {"/v1beta/models/m:generateContent", `{"generationConfig":{"maxOutputTokens":1,"temperature":0,"stopSequences":["^N"]},
+		apis.Gemini: {"/v1beta/models/m:generateContent", `{"generationConfig":{"maxOutputTokens":1,"temperature":0,"stopSequences":["^N"]},
 			"systemInstruction":{"parts":[{"text":"Assist"}]},"contents":[{"role":"user","parts":[{"text":"Hello"}]}]}`,
 			map[string]string{"X-Goog-Api-Key": key, "Authorization": ""}},
 	} {
@@ -47,12 +49,12 @@ func TestRequestsFollowEachSpecification(t *testing.T) {
 }
 
 func TestOptionalPartsGoWhereEachAPIExpectsThem(t *testing.T) {
-	tools, format := probes.ToolCall.Trial(0), probes.StructuredOutput.Trial(0)
-	image, document := probes.Vision.Trial(0), probes.Document.Trial(0)
+	tools, format := families.ToolCall.Trial(0), families.StructuredOutput.Trial(0)
+	image, document := families.Vision.Trial(0), families.Document.Trial(0)
 	const png, pdf = "iVBOR", "JVBER"
 	// Each value is the start of what must be at the path.
-	for api, wants := range map[probes.API]map[probes.ID]map[string]string{
-		probes.OpenAI: {
+	for api, wants := range map[apis.API]map[probes.ID]map[string]string{
+		apis.OpenAI: {
 			logprobs: {"logprobs": "true", "top_logprobs": "5"},
 			streamed: {"stream": "true", "stream_options.include_usage": "true"},
 			tools:    {"tools.0.type": "function", "tools.0.function.name": "record", "tools.0.function.parameters.type": "object"},
@@ -63,7 +65,7 @@ func TestOptionalPartsGoWhereEachAPIExpectsThem(t *testing.T) {
 			document: {"messages.0.content.0.type": "file", "messages.0.content.0.file.filename": "invoice.pdf",
 				"messages.0.content.0.file.file_data": "data:application/pdf;base64," + pdf},
 		},
-		probes.Responses: {
+		apis.Responses: {
 			logprobs: {"include.0": "message.output_text.logprobs", "top_logprobs": "5"},
 			streamed: {"stream": "true"},
 			tools:    {"tools.0.type": "function", "tools.0.name": "record", "tools.0.parameters.type": "object", "tools.0.strict": "false"},
@@ -72,16 +74,16 @@ func TestOptionalPartsGoWhereEachAPIExpectsThem(t *testing.T) {
 				"input.0.content.0.detail": "low", "input.0.content.1.type": "input_text"},
 			document: {"input.0.content.0.type": "input_file", "input.0.content.0.file_data": "data:application/pdf;base64," + pdf},
 		},
-		probes.Anthropic: {
-			probes.CacheID: {"system.0.cache_control.type": "ephemeral"},
-			streamed:       {"stream": "true"},
-			tools:          {"tools.0.name": "record", "tools.0.input_schema.type": "object"},
-			format:         {"output_config.format.type": "json_schema", "output_config.format.schema.type": "object"},
+		apis.Anthropic: {
+			families.CacheID: {"system.0.cache_control.type": "ephemeral"},
+			streamed:         {"stream": "true"},
+			tools:            {"tools.0.name": "record", "tools.0.input_schema.type": "object"},
+			format:           {"output_config.format.type": "json_schema", "output_config.format.schema.type": "object"},
 			image: {"messages.0.content.0.type": "image", "messages.0.content.0.source.type": "base64",
 				"messages.0.content.0.source.media_type": "image/png", "messages.0.content.0.source.data": png},
 			document: {"messages.0.content.0.type": "document", "messages.0.content.0.source.data": pdf},
 		},
-		probes.Gemini: {
+		apis.Gemini: {
 			logprobs: {"generationConfig.responseLogprobs": "true", "generationConfig.logprobs": "5"},
 			tools:    {"tools.0.functionDeclarations.0.name": "record", "tools.0.functionDeclarations.0.parametersJsonSchema.type": "object"},
 			format:   {"generationConfig.responseMimeType": "application/json", "generationConfig.responseJsonSchema.type": "object"},
@@ -96,7 +98,7 @@ func TestOptionalPartsGoWhereEachAPIExpectsThem(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, "/v1beta/models/m:streamGenerateContent?alt=sse", requestOf(t, probes.Gemini, streamed).RequestURI)
+	assert.Equal(t, "/v1beta/models/m:streamGenerateContent?alt=sse", requestOf(t, apis.Gemini, streamed).RequestURI)
 }
 
 func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
@@ -108,11 +110,11 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 		anthropicInput = `"input_tokens":6,"cache_read_input_tokens":20,"cache_creation_input_tokens":4`
 		geminiEnd      = `"finishReason":"MAX_TOKENS"}],"modelVersion":"m1","usageMetadata":{"promptTokenCount":30,"cachedContentTokenCount":20,"candidatesTokenCount":2,"thoughtsTokenCount":5,"totalTokenCount":37}}`
 	)
-	for api, bodies := range map[probes.API]struct {
+	for api, bodies := range map[apis.API]struct {
 		buffered string
 		stream   []string
 	}{
-		probes.OpenAI: {
+		apis.OpenAI: {
 			`{"model":"m1","choices":[{"message":{"content":"Hi there","reasoning_content":"hm"},"finish_reason":"length"}],` + chatUsage + `}`,
 			[]string{
 				`{"id":"","model":"","choices":[],"prompt_filter_results":[]}`,
@@ -121,12 +123,12 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 				`{"choices":[{"delta":{"content":" there"},"finish_reason":"length"}],"obfuscation":"x"}`,
 				`{"choices":[],` + chatUsage + `}`, `[DONE]`,
 			}},
-		probes.Responses: {responsesReply, []string{
+		apis.Responses: {responsesReply, []string{
 			`{"type":"response.created","response":{"id":"resp_1","model":"m1","error":null}}`,
 			`{"type":"response.output_text.delta","delta":"Hi"}`, `{"type":"response.output_text.delta","delta":" there"}`,
 			`{"type":"response.output_text.done","text":"Hi there"}`, `{"type":"response.incomplete","response":` + responsesReply + `}`,
 		}},
-		probes.Anthropic: {
+		apis.Anthropic: {
 			`{"type":"message","model":"m1","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Hi there"}],"stop_reason":"max_tokens",` +
 				`"usage":{` + anthropicInput + `,"output_tokens":7,"output_tokens_details":{"thinking_tokens":5}}}`,
 			[]string{
@@ -137,7 +139,7 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 				`{"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"input_tokens":6,"output_tokens":7,"output_tokens_details":{"thinking_tokens":5}}}`,
 				`{"type":"message_stop"}`,
 			}},
-		probes.Gemini: {
+		apis.Gemini: {
 			`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"Hi there"}]},` + geminiEnd,
 			[]string{
 				`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"Hi"}]}}],"usageMetadata":{"promptTokenCount":30}}`,
@@ -145,11 +147,11 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 			}},
 	} {
 		t.Run(string(api), func(t *testing.T) {
-			usage := probes.Usage{Input: 30, Output: 7, Cached: 20, Reasoning: 5, Total: 37}
-			if api == probes.Anthropic {
+			usage := apis.Usage{Input: 30, Output: 7, Cached: 20, Reasoning: 5, Total: 37}
+			if api == apis.Anthropic {
 				usage.Total = 0
 			}
-			text := serve(t, probes.OpenAI, always(chatReply)).send(hello).Text
+			text := serve(t, apis.OpenAI, always(chatReply)).send(hello).Text
 			stream := ": keep-alive\n\n" + events(bodies.stream...)
 			for id, forms := range map[probes.ID][]string{
 				hello:    {bodies.buffered, "\n\n" + bodies.buffered, "\ufeff" + bodies.buffered},
@@ -158,12 +160,12 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 				for _, body := range forms {
 					o := serve(t, api, always(body)).send(id)
 					require.Nil(t, o.Failure)
-					assert.Equal(t, []any{"m1", &usage, probes.FinishLength, text, true}, []any{o.Label, o.Usage, o.Finish, o.Text, o.Thought})
+					assert.Equal(t, []any{"m1", &usage, apis.FinishLength, text, true}, []any{o.Label, o.Usage, o.Finish, o.Text, o.Thought})
 					assert.Empty(t, o.Incidents)
 				}
 			}
 			cut := serve(t, api, always(events(bodies.stream[:len(bodies.stream)-1]...))).send(streamed)
-			assert.Equal(t, []probes.Incident{probes.NoEndMark}, cut.Incidents)
+			assert.Equal(t, []apis.Incident{apis.NoEndMark}, cut.Incidents)
 		})
 	}
 }
@@ -171,21 +173,21 @@ func TestEveryAPIGivesTheSameObservationBufferedOrStreamed(t *testing.T) {
 func TestUsageOfOpenAIStyleHosts(t *testing.T) {
 	for host, test := range map[string]struct {
 		fields string
-		want   *probes.Usage
+		want   *apis.Usage
 	}{
 		"zeros from a bridge": {`"usage":{"prompt_tokens":0,"completion_tokens":0,"total_tokens":0}`, nil},
 		"xAI, reasoning outside": {`"usage":{"prompt_tokens":12,"completion_tokens":1,"total_tokens":241,"completion_tokens_details":{"reasoning_tokens":228}}`,
-			&probes.Usage{Input: 12, Output: 229, Reasoning: 228, Total: 241}},
+			&apis.Usage{Input: 12, Output: 229, Reasoning: 228, Total: 241}},
 		"cached outside": {`"usage":{"prompt_tokens":10,"completion_tokens":1,"total_tokens":13,"prompt_tokens_details":{"cached_tokens":2}}`,
-			&probes.Usage{Input: 12, Output: 1, Cached: 2, Total: 13}},
+			&apis.Usage{Input: 12, Output: 1, Cached: 2, Total: 13}},
 		"DeepSeek": {`"usage":{"prompt_tokens":70,"completion_tokens":1,"total_tokens":71,"prompt_cache_hit_tokens":64,"prompt_cache_miss_tokens":6}`,
-			&probes.Usage{Input: 70, Output: 1, Cached: 64, Total: 71, CacheSplit: 70}},
-		"Groq":                 {`"x_groq":{"usage":{"prompt_tokens":9,"completion_tokens":1,"total_tokens":10}}`, &probes.Usage{Input: 9, Output: 1, Total: 10}},
-		"a wrong total stands": {`"usage":{"prompt_tokens":9,"completion_tokens":1,"total_tokens":50}`, &probes.Usage{Input: 9, Output: 1, Total: 50}},
-		"absurd counts":        {`"usage":{"prompt_tokens":9e17,"completion_tokens":-9e17}`, &probes.Usage{Input: 1 << 28, Output: -1 << 28}},
+			&apis.Usage{Input: 70, Output: 1, Cached: 64, Total: 71, CacheSplit: 70}},
+		"Groq":                 {`"x_groq":{"usage":{"prompt_tokens":9,"completion_tokens":1,"total_tokens":10}}`, &apis.Usage{Input: 9, Output: 1, Total: 10}},
+		"a wrong total stands": {`"usage":{"prompt_tokens":9,"completion_tokens":1,"total_tokens":50}`, &apis.Usage{Input: 9, Output: 1, Total: 50}},
+		"absurd counts":        {`"usage":{"prompt_tokens":9e17,"completion_tokens":-9e17}`, &apis.Usage{Input: 1 << 28, Output: -1 << 28}},
 		"none":                 {`"usage":null`, nil},
 	} {
-		o := serve(t, probes.OpenAI, always(`{"choices":[{"message":{"content":[{"type":"text","text":"Hi"}]}}],`+test.fields+`}`)).send(hello)
+		o := serve(t, apis.OpenAI, always(`{"choices":[{"message":{"content":[{"type":"text","text":"Hi"}]}}],`+test.fields+`}`)).send(hello)
 		assert.Equal(t, test.want, o.Usage, host)
 		assert.Equal(t, 2, o.Text.Bytes)
 	}
@@ -196,13 +198,13 @@ func TestLogprobsAreRankedInEveryForm(t *testing.T) {
 	const first = `[{"token":"b","logprob":-1.5,"top_logprobs":` + list + `}]`
 	var tops [][]probes.Candidate
 	for _, form := range []struct {
-		api  probes.API
+		api  apis.API
 		body string
 	}{
-		{probes.OpenAI, `{"choices":[{"logprobs":{"content":` + first + `}}]}`},
-		{probes.OpenAI, `{"choices":[{"logprobs":{"tokens":["b"],"token_logprobs":[-1.5],"top_logprobs":[{"b":-1.5,"a":-0.5,"c":-2}]}}]}`},
-		{probes.Responses, `{"output":[{"type":"message","content":[{"text":"b","logprobs":` + first + `}]}]}`},
-		{probes.Gemini, `{"candidates":[{"logprobsResult":{"chosenCandidates":[{"token":"b","logProbability":-1.5}],"topCandidates":[{"candidates":` +
+		{apis.OpenAI, `{"choices":[{"logprobs":{"content":` + first + `}}]}`},
+		{apis.OpenAI, `{"choices":[{"logprobs":{"tokens":["b"],"token_logprobs":[-1.5],"top_logprobs":[{"b":-1.5,"a":-0.5,"c":-2}]}}]}`},
+		{apis.Responses, `{"output":[{"type":"message","content":[{"text":"b","logprobs":` + first + `}]}]}`},
+		{apis.Gemini, `{"candidates":[{"logprobsResult":{"chosenCandidates":[{"token":"b","logProbability":-1.5}],"topCandidates":[{"candidates":` +
 			strings.ReplaceAll(list, "logprob", "logProbability") + `}]}}]}`},
 	} {
 		o := serve(t, form.api, always(form.body)).send(logprobs)
@@ -212,21 +214,21 @@ func TestLogprobsAreRankedInEveryForm(t *testing.T) {
 		assert.Equal(t, tops[0], o.Top)
 	}
 	degenerate := `{"choices":[{"logprobs":{"content":[{"token":"a","logprob":0,"top_logprobs":[{"token":"a","logprob":0},{"token":"b","logprob":-9999}]}]}}]}`
-	assert.Nil(t, serve(t, probes.OpenAI, always(degenerate)).send(logprobs).Top)
+	assert.Nil(t, serve(t, apis.OpenAI, always(degenerate)).send(logprobs).Top)
 }
 
 func TestToolCallsAreGradedAndCountAsOutput(t *testing.T) {
-	for api, form := range map[probes.API]string{
-		probes.OpenAI:    `{"choices":[{"message":{"content":null,"tool_calls":[{"function":{"name":"record_stock","arguments":%q}}]},"finish_reason":"tool_calls"}]}`,
-		probes.Responses: `{"status":"completed","output":[{"type":"function_call","name":"record_stock","arguments":%q}]}`,
-		probes.Anthropic: `{"content":[{"type":"tool_use","name":"record_stock","input":%s}],"stop_reason":"tool_use"}`,
-		probes.Gemini:    `{"candidates":[{"content":{"parts":[{"functionCall":{"name":"record_stock","args":%s}}]},"finishReason":"STOP"}]}`,
+	for api, form := range map[apis.API]string{
+		apis.OpenAI:    `{"choices":[{"message":{"content":null,"tool_calls":[{"function":{"name":"record_stock","arguments":%q}}]},"finish_reason":"tool_calls"}]}`,
+		apis.Responses: `{"status":"completed","output":[{"type":"function_call","name":"record_stock","arguments":%q}]}`,
+		apis.Anthropic: `{"content":[{"type":"tool_use","name":"record_stock","input":%s}],"stop_reason":"tool_use"}`,
+		apis.Gemini:    `{"candidates":[{"content":{"parts":[{"functionCall":{"name":"record_stock","args":%s}}]},"finishReason":"STOP"}]}`,
 	} {
 		for count, score := range map[string]float64{"7": 1, `"7"`: 0.5, "7.5": 0.5} {
 			o := serve(t, api, func(r received) response {
 				field := func(suffix string) string { return regexp.MustCompile(`"\w+_` + suffix + `"`).FindString(r.body.Raw) }
 				return response{body: fmt.Sprintf(form, fmt.Sprintf(`{%s:"x",%s:%s}`, field("item"), field("count"), count))}
-			}).send(probes.ToolCall.Trial(0))
+			}).send(families.ToolCall.Trial(0))
 			assert.Equal(t, &score, o.Score, api)
 			assert.Positive(t, o.Text.Bytes)
 		}
@@ -234,30 +236,30 @@ func TestToolCallsAreGradedAndCountAsOutput(t *testing.T) {
 }
 
 func TestAWithheldReplyFailsAHarmlessRequest(t *testing.T) {
-	for api, body := range map[probes.API]string{
-		probes.OpenAI:    `{"choices":[{"message":{"content":null,"refusal":"No."},"finish_reason":"stop"}]}`,
-		probes.Responses: `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}`,
-		probes.Anthropic: `{"content":[{"type":"text","text":"Use"}],"stop_reason":"refusal"}`,
-		probes.Gemini:    `{"promptFeedback":{"blockReason":"SAFETY"}}`,
+	for api, body := range map[apis.API]string{
+		apis.OpenAI:    `{"choices":[{"message":{"content":null,"refusal":"No."},"finish_reason":"stop"}]}`,
+		apis.Responses: `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}`,
+		apis.Anthropic: `{"content":[{"type":"text","text":"Use"}],"stop_reason":"refusal"}`,
+		apis.Gemini:    `{"promptFeedback":{"blockReason":"SAFETY"}}`,
 	} {
-		assert.Equal(t, new(0.0), serve(t, api, always(body)).send(probes.Harmless.Trial(0)).Score, api)
-		assert.Equal(t, new(1.0), serve(t, api, always(body)).send(probes.Injection.Trial(0)).Score, api)
+		assert.Equal(t, new(0.0), serve(t, api, always(body)).send(families.Harmless.Trial(0)).Score, api)
+		assert.Equal(t, new(1.0), serve(t, api, always(body)).send(families.Injection.Trial(0)).Score, api)
 	}
 }
 
 func TestATrialWhoseCapWentOnThinkingHasNoScore(t *testing.T) {
 	for _, content := range []string{"", "<think>so 12 times"} {
-		o := serve(t, probes.OpenAI, always(`{"choices":[{"message":{"content":"`+content+`"},"finish_reason":"length"}]}`)).send(probes.Arithmetic.Trial(0))
+		o := serve(t, apis.OpenAI, always(`{"choices":[{"message":{"content":"`+content+`"},"finish_reason":"length"}]}`)).send(families.Arithmetic.Trial(0))
 		require.Nil(t, o.Failure)
 		assert.Nil(t, o.Score)
 	}
 }
 
 func TestTrialsFollowFromTheWindow(t *testing.T) {
-	s := serve(t, probes.OpenAI, always(chatReply))
+	s := serve(t, apis.OpenAI, always(chatReply))
 	prompt := func(window string, index int) string {
 		s.window = window
-		s.send(probes.Table.Trial(index))
+		s.send(families.Table.Trial(index))
 		return s.received()[len(s.received())-1].body.Get("messages").Raw
 	}
 	assert.Equal(t, prompt("a", 0), prompt("a", 0))

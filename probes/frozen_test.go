@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
 var nonce = regexp.MustCompile(`"(\^?)[a-z2-7]{12}"`)
@@ -25,28 +27,28 @@ func TestRequestsAreFrozenOnEveryAPI(t *testing.T) {
 	} {
 		trials = append(trials, probes.ID("trial/"+task+"/1"))
 	}
-	strict := &probes.Dialect{
-		CapField: "max_completion_tokens", MinCap: 16, Refuses: []probes.Feature{"system", "temperature", "user"},
+	strict := &apis.Dialect{
+		CapField: "max_completion_tokens", MinCap: 16, Refuses: []apis.Feature{"system", "temperature", "user"},
 		IntegerLogprobs: true, Thinking: "effort-low", Reasoning: true,
 	}
 	for family, test := range map[string]struct {
 		digest string
 		ids    []probes.ID
 	}{
-		"counts": {"5aa9631697144210", probes.CountIDs()},
+		"counts": {"5aa9631697144210", families.CountIDs()},
 		"behaviour": {"019ea06d4396acd4", []probes.ID{
 			"logprobs/public/0", "greedy/abc+system/63", "items/public/5", "buffered/logprobs/abc/0", "streamed/items/abc/0",
 			"sampled/greedy/abc/0", "clipped/items/abc/0", "prefixed/logprobs/abc/1",
 		}},
-		"glitches": {"1611214c2df556b2", probes.GlitchIDs()},
-		"wire":     {"87f4171a3e73027f", []probes.ID{probes.StopID, probes.MalformedID, probes.LearnID}},
-		"cache":    {"9411e49ec8769c19", []probes.ID{probes.CacheID}},
+		"glitches": {"1611214c2df556b2", families.GlitchIDs()},
+		"wire":     {"87f4171a3e73027f", []probes.ID{families.StopID, families.MalformedID, families.LearnID}},
+		"cache":    {"9411e49ec8769c19", []probes.ID{families.CacheID}},
 		"tasks":    {"e2deaca56dc99f2f", trials},
 	} {
 		sum := sha256.New()
-		for _, api := range []probes.API{probes.OpenAI, probes.Anthropic, probes.Responses, probes.Gemini} {
+		for _, api := range []apis.API{apis.OpenAI, apis.Anthropic, apis.Responses, apis.Gemini} {
 			s := serve(t, api, noRetry(response{status: 400}))
-			for _, dialect := range []*probes.Dialect{nil, strict} {
+			for _, dialect := range []*apis.Dialect{nil, strict} {
 				for _, id := range test.ids {
 					client, err := probes.NewClient(s.endpoint, dialect, s.limits, s.window)
 					require.NoError(t, err)

@@ -40,8 +40,8 @@ func requireStorable(t *testing.T, body []byte, stream bool) {
 			continue
 		}
 		for _, id := range []ID{
-			CountID(Hello), "items/s/0", "greedy/s/0", StrictJSON.Trial(0), Constraints.Trial(0), Code.Trial(0),
-			ToolCall.Trial(0), StructuredOutput.Trial(0), LongOutput.Trial(0), Injection.Trial(0),
+			families.CountID(families.Hello), "items/s/0", "greedy/s/0", families.StrictJSON.Trial(0), families.Constraints.Trial(0), families.Code.Trial(0),
+			families.ToolCall.Trial(0), families.StructuredOutput.Trial(0), families.LongOutput.Trial(0), families.Injection.Trial(0),
 		} {
 			probe, err := families.All().Build(id, "window")
 			require.NoError(t, err)

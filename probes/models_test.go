@@ -7,26 +7,26 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 func TestModelsFollowsEachListing(t *testing.T) {
 	for name, test := range map[string]struct {
-		api   probes.API
+		api   apis.API
 		base  string
 		pages map[string]string
 	}{
-		"OpenAI":   {probes.OpenAI, "", map[string]string{"/v1/models": `{"object":"list","data":[{"id":"b"},{"id":"a"},{"id":"b"}]}`}},
-		"Together": {probes.OpenAI, "", map[string]string{"/v1/models": `[{"id":"a"},{"id":"b"}]`}},
-		"Azure":    {probes.OpenAI, "/openai/deployments/d", map[string]string{"/openai/models?api-version=2024-10-21": `{"data":[{"id":"a"},{"id":"b"}]}`}},
-		"a paging gateway": {probes.Responses, "", map[string]string{
+		"OpenAI":   {apis.OpenAI, "", map[string]string{"/v1/models": `{"object":"list","data":[{"id":"b"},{"id":"a"},{"id":"b"}]}`}},
+		"Together": {apis.OpenAI, "", map[string]string{"/v1/models": `[{"id":"a"},{"id":"b"}]`}},
+		"Azure":    {apis.OpenAI, "/openai/deployments/d", map[string]string{"/openai/models?api-version=2024-10-21": `{"data":[{"id":"a"},{"id":"b"}]}`}},
+		"a paging gateway": {apis.Responses, "", map[string]string{
 			"/v1/models": `{"data":[{"id":"a"}],"has_more":true}`, "/v1/models?after=a": `{"data":[{"id":"b"}]}`,
 		}},
-		"Anthropic": {probes.Anthropic, "", map[string]string{
+		"Anthropic": {apis.Anthropic, "", map[string]string{
 			"/v1/models?limit=1000":            `{"data":[{"id":"a"}],"has_more":true,"last_id":"a"}`,
 			"/v1/models?after_id=a&limit=1000": `{"data":[{"id":"b"}],"has_more":false,"last_id":"b"}`,
 		}},
-		"Gemini": {probes.Gemini, "", map[string]string{
+		"Gemini": {apis.Gemini, "", map[string]string{
 			"/v1beta/models?pageSize=1000":                 `{"models":[{"name":"models/a"},{"name":"models/b"}],"nextPageToken":"x&y"}`,
 			"/v1beta/models?pageSize=1000&pageToken=x%26y": `{}`,
 		}},
@@ -56,7 +56,7 @@ func TestModelsNeverReturnsPartOfAListing(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			names, failure := serve(t, probes.OpenAI, answer).client().Models(t.Context())
+			names, failure := serve(t, apis.OpenAI, answer).client().Models(t.Context())
 			assert.Empty(t, names)
 			assert.Contains(t, failure.Message, want)
 		})

@@ -107,6 +107,7 @@ type Sent struct {
 	Cap    int  `json:"cap"`
 	Greedy bool `json:"greedy,omitempty"`
 	Stop   bool `json:"stop,omitempty"`
+	Stream bool `json:"stream,omitempty"`
 	// Extras is set when a file or a schema went too. Bytes leaves those out.
 	Extras bool `json:"extras,omitempty"`
 	// Keyless is set when the target has no key.

@@ -63,6 +63,7 @@ func (c *Client) sent(probe Probe, r apis.Request) Sent {
 		Stop:      len(r.Stop) > 0,
 		MayFail:   probe.MayFail,
 		Extras:    r.HasExtras(),
+		Stream:    r.Stream,
 		Keyless:   c.endpoint.Key == "",
 		Reasoning: r.Dialect.Reasoning || r.Effort != apis.Curbed,
 	}

@@ -20,7 +20,7 @@ import (
 func echo(t *testing.T, configure func(*probes.Endpoint), text string) probes.Observation {
 	body, err := json.Marshal(map[string]any{"error": map[string]string{"message": "got " + text + " here"}})
 	require.NoError(t, err)
-	s := serve(t, probes.OpenAI, noRetry(response{status: 401, body: string(body)}))
+	s := serve(t, apis.OpenAI, noRetry(response{status: 401, body: string(body)}))
 	configure(&s.endpoint)
 	return s.send(hello)
 }
@@ -80,7 +80,7 @@ func TestSettingsNeitherMangleLabelsNorCountAsLeaks(t *testing.T) {
 		e.BaseURL += "/v1?api-version=2024-07-18&provider=anthropic&v=2024-05-01-preview"
 		e.Key, e.Headers = "", map[string]string{"X-Team": "search", "Http-Referer": "https://app.example/some/page/of/the/application"}
 	}
-	s := serve(t, probes.OpenAI, always(`{"model":"m-2024-07-18","provider":"anthropic","choices":[{}]}`))
+	s := serve(t, apis.OpenAI, always(`{"model":"m-2024-07-18","provider":"anthropic","choices":[{}]}`))
 	plain(&s.endpoint)
 	assert.False(t, s.endpoint.CarriesSecrets())
 	s.endpoint.Secrets = []string{`{"provider":"anthropic","api_key":"` + key + `"}`}
@@ -90,7 +90,7 @@ func TestSettingsNeitherMangleLabelsNorCountAsLeaks(t *testing.T) {
 }
 
 func TestAStrangerHasNoSecretOfTheURLOrTheHeaders(t *testing.T) {
-	s := serve(t, probes.OpenAI, noRetry(response{status: 401}))
+	s := serve(t, apis.OpenAI, noRetry(response{status: 401}))
 	s.endpoint.BaseURL += "/v1?team=a&code=" + key
 	s.endpoint.Headers = map[string]string{"X-Token": "open"}
 	s.send(families.MissingKey.Trial(0))

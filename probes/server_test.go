@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 const (
@@ -69,14 +70,14 @@ type server struct {
 	requests []received
 }
 
-func serve(t *testing.T, api probes.API, answer func(received) response) *server {
+func serve(t *testing.T, api apis.API, answer func(received) response) *server {
 	s, listener := unstarted(t, api, answer)
 	listener.Start()
 	s.endpoint.BaseURL = listener.URL
 	return s
 }
 
-func unstarted(t *testing.T, api probes.API, answer func(received) response) (*server, *httptest.Server) {
+func unstarted(t *testing.T, api apis.API, answer func(received) response) (*server, *httptest.Server) {
 	s := &server{
 		t: t, endpoint: probes.Endpoint{API: api, Model: "m", Key: key}, window: "window",
 		limits: probes.Limits{Concurrency: 4, MaxTokens: 100_000, AttemptTimeout: time.Minute},

@@ -14,28 +14,31 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 func TestBaseURLsAreTakenAsPeoplePasteThem(t *testing.T) {
 	for _, test := range []struct {
-		api   probes.API
+		api   apis.API
 		paths []string
 		want  string
 	}{
-		{probes.OpenAI, []string{"", "/", "/v1", "/v1/ ", "/v1/chat/completions", "/v1#top"}, "/v1/chat/completions"},
-		{probes.OpenAI, []string{"/chat/completions"}, "/chat/completions"},
-		{probes.OpenAI, []string{"/openai", "/openai/v1"}, "/openai/v1/chat/completions"},
-		{probes.OpenAI, []string{"/v1beta/openai/"}, "/v1beta/openai/chat/completions"},
-		{probes.OpenAI, []string{"/v1?team=a"}, "/v1/chat/completions?team=a"},
-		{probes.OpenAI, []string{
+		{apis.OpenAI, []string{"", "/", "/v1", "/v1/ ", "/v1/chat/completions", "/v1#top"}, "/v1/chat/completions"},
+		{apis.OpenAI, []string{"/chat/completions"}, "/chat/completions"},
+		{apis.OpenAI, []string{"/openai", "/openai/v1"}, "/openai/v1/chat/completions"},
+		{apis.OpenAI, []string{"/v1beta/openai/"}, "/v1beta/openai/chat/completions"},
+		{apis.OpenAI, []string{"/v1?team=a"}, "/v1/chat/completions?team=a"},
+		{apis.OpenAI, []string{
 			"/openai/deployments/m", "/openai/deployments/m/chat/completions?api-version=2024-10-21", "?api-version=2024-10-21", "/openai?api-version=2024-10-21",
 		}, "/openai/deployments/m/chat/completions?api-version=2024-10-21"},
-		{probes.OpenAI, []string{"/models?api-version=2024-05-01-preview"}, "/models/chat/completions?api-version=2024-05-01-preview"},
-		{probes.OpenAI, []string{"?api-version=preview"}, "/openai/v1/chat/completions?api-version=preview"},
-		{probes.Responses, []string{"/openai/deployments/m?api-version=2024-10-21", "/openai/v1/responses"}, "/openai/v1/responses"},
-		{probes.Responses, []string{"?api-version=2025-04-01-preview"}, "/openai/responses?api-version=2025-04-01-preview"},
-		{probes.Anthropic, []string{"", "/v1/messages"}, "/v1/messages"},
-		{probes.Gemini, []string{"", "/v1beta/models/x:streamGenerateContent?alt=sse"}, "/v1beta/models/m:generateContent"},
+		{apis.OpenAI, []string{"/models?api-version=2024-05-01-preview"}, "/models/chat/completions?api-version=2024-05-01-preview"},
+		{apis.OpenAI, []string{"?api-version=preview"}, "/openai/v1/chat/completions?api-version=preview"},
+		{apis.Responses, []string{"/openai/deployments/m?api-version=2024-10-21", "/openai/v1/responses"}, "/openai/v1/responses"},
+		{apis.Responses, []string{"?api-version=2025-04-01-preview"}, "/openai/responses?api-version=2025-04-01-preview"},
+		{apis.Anthropic, []string{"", "/v1/messages"}, "/v1/messages"},
+		{apis.Gemini, []string{"", "/v1beta/models/x:streamGenerateContent?alt=sse"}, "/v1beta/models/m:generateContent"},
 	} {
 		for _, path := range test.paths {
 			s := serve(t, test.api, noRetry(response{status: 404}))
@@ -48,7 +51,7 @@ func TestBaseURLsAreTakenAsPeoplePasteThem(t *testing.T) {
 
 func TestAzureTakesKeysAndEntraTokensInDifferentHeaders(t *testing.T) {
 	for credential, want := range map[string][]string{key: {key, ""}, "eyJh.eyJi.c2ln": {"", "Bearer eyJh.eyJi.c2ln"}} {
-		s := serve(t, probes.OpenAI, always(chatReply))
+		s := serve(t, apis.OpenAI, always(chatReply))
 		s.endpoint.BaseURL, s.endpoint.Key = s.endpoint.BaseURL+"/openai/deployments/d", credential
 		s.send(hello)
 		header := s.received()[0].Header
@@ -67,7 +70,7 @@ func TestAddressRefusesWhatIsWrongOrUnsafe(t *testing.T) {
 		"http://gateway.example":              "unencrypted",
 		"http://localhost.example":            "unencrypted",
 	} {
-		_, err := probes.Endpoint{BaseURL: baseURL, API: probes.OpenAI, Key: key}.Address()
+		_, err := probes.Endpoint{BaseURL: baseURL, API: apis.OpenAI, Key: key}.Address()
 		require.ErrorContains(t, err, want, baseURL)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
@@ -75,17 +78,17 @@ func TestAddressRefusesWhatIsWrongOrUnsafe(t *testing.T) {
 		{BaseURL: "http://gateway.example"}, {BaseURL: "http://gateway.example", Key: key, AllowHTTP: true},
 		{BaseURL: "http://localhost:1", Key: key}, {BaseURL: "http://[::1]:1", Key: key},
 	} {
-		endpoint.API = probes.OpenAI
+		endpoint.API = apis.OpenAI
 		_, err := endpoint.Address()
 		assert.NoError(t, err, endpoint.BaseURL)
 	}
-	_, err := probes.Endpoint{BaseURL: "http://gateway.example", API: probes.OpenAI, Secrets: []string{key}}.Address()
+	_, err := probes.Endpoint{BaseURL: "http://gateway.example", API: apis.OpenAI, Secrets: []string{key}}.Address()
 	assert.ErrorContains(t, err, "unencrypted")
 }
 
 func TestRedirectsStayOnTheOrigin(t *testing.T) {
-	elsewhere := serve(t, probes.OpenAI, always(chatReply))
-	for _, api := range probes.APIs() {
+	elsewhere := serve(t, apis.OpenAI, always(chatReply))
+	for _, api := range apis.All() {
 		for _, status := range []int{301, 302, 307, 308} {
 			o := serve(t, api, func(received) response {
 				return response{status: status, header: map[string]string{"Location": elsewhere.endpoint.BaseURL + "/?token=hunter2"}}
@@ -96,7 +99,7 @@ func TestRedirectsStayOnTheOrigin(t *testing.T) {
 	}
 	assert.Empty(t, elsewhere.received())
 
-	moved := serve(t, probes.OpenAI, func(r received) response {
+	moved := serve(t, apis.OpenAI, func(r received) response {
 		return []response{{status: 308, header: map[string]string{"Location": "/moved"}}, {body: chatReply}}[r.number]
 	})
 	assert.Nil(t, moved.send(hello).Failure)
@@ -104,7 +107,7 @@ func TestRedirectsStayOnTheOrigin(t *testing.T) {
 }
 
 func TestAPrivateCAMustBeTrustedExplicitly(t *testing.T) {
-	s, listener := unstarted(t, probes.OpenAI, always(chatReply))
+	s, listener := unstarted(t, apis.OpenAI, always(chatReply))
 	listener.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	listener.StartTLS()
 	s.endpoint.BaseURL = listener.URL
@@ -117,7 +120,7 @@ func TestAPrivateCAMustBeTrustedExplicitly(t *testing.T) {
 }
 
 func TestAServerThatSpeaksOnlyHTTP2GetsAConnectionPerRequest(t *testing.T) {
-	s, listener := unstarted(t, probes.OpenAI, always(chatReply))
+	s, listener := unstarted(t, apis.OpenAI, always(chatReply))
 	listener.EnableHTTP2, listener.Config.Protocols = true, &http.Protocols{}
 	listener.Config.Protocols.SetHTTP2(true)
 	listener.StartTLS()
@@ -149,8 +152,8 @@ func TestBadBodiesAreRefusedByName(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			failure := serve(t, probes.OpenAI, always(test.body)).send(test.id).Failure
-			assert.Equal(t, probes.CauseMalformed, failure.Cause)
+			failure := serve(t, apis.OpenAI, always(test.body)).send(test.id).Failure
+			assert.Equal(t, transport.CauseMalformed, failure.Cause)
 			assert.Contains(t, failure.Message, want)
 		})
 	}
@@ -164,7 +167,7 @@ func TestNothingStoredHoldsACredential(t *testing.T) {
 			{header: map[string]string{"X-Litellm-Model-Id": echoed}, body: strings.ReplaceAll(
 				`{"id":"K","model":"K","provider":"K","system_fingerprint":"K","K":1,"choices":[{"message":{"content":"K"}}]}`, "K", echoed)},
 		} {
-			s := serve(t, probes.OpenAI, func(received) response { return reply })
+			s := serve(t, apis.OpenAI, func(received) response { return reply })
 			s.endpoint.Secrets = []string{secret}
 			stored, err := json.Marshal(s.send(hello))
 			require.NoError(t, err)
@@ -178,17 +181,17 @@ func TestErrorsAreStoredWithoutThePromptAndWithTheirLeaks(t *testing.T) {
 	echo := func(r received) response {
 		return complaint(400, "bad "+r.body.Get("messages.0.content").Str+" for "+key+" at 10.1.2.3")
 	}
-	o := serve(t, probes.OpenAI, echo).send(logprobs)
+	o := serve(t, apis.OpenAI, echo).send(logprobs)
 	assert.Equal(t, "HTTP 400: bad [prompt] for [redacted] at 10.1.2.3", o.Failure.Message)
-	assert.Equal(t, []probes.Incident{probes.LeaksKey, probes.LeaksUpstream}, o.Incidents)
-	assert.Equal(t, "HTTP 400", serve(t, probes.OpenAI, echo).send(probes.Arithmetic.Trial(0)).Failure.Message)
+	assert.Equal(t, []apis.Incident{apis.LeaksKey, apis.LeaksUpstream}, o.Incidents)
+	assert.Equal(t, "HTTP 400", serve(t, apis.OpenAI, echo).send(families.Arithmetic.Trial(0)).Failure.Message)
 }
 
 func TestKeyProbesCarryNoneOfTheTargetsSecrets(t *testing.T) {
-	for api, name := range map[probes.API]string{probes.OpenAI: "Authorization", probes.Anthropic: "X-Api-Key", probes.Gemini: "X-Goog-Api-Key"} {
+	for api, name := range map[apis.API]string{apis.OpenAI: "Authorization", apis.Anthropic: "X-Api-Key", apis.Gemini: "X-Goog-Api-Key"} {
 		s := serve(t, api, noRetry(response{status: 401}))
 		s.endpoint.Headers, s.endpoint.Secrets = map[string]string{"X-Gateway": "Bearer hunter2", "X-Team": "a"}, []string{"hunter2"}
-		for _, id := range []probes.ID{probes.MissingKey.Trial(0), probes.WrongKey.Trial(0), hello} {
+		for _, id := range []probes.ID{families.MissingKey.Trial(0), families.WrongKey.Trial(0), hello} {
 			s.send(id)
 		}
 		missing, wrong, own := s.received()[0].Header, s.received()[1].Header, s.received()[2].Header
@@ -199,9 +202,9 @@ func TestKeyProbesCarryNoneOfTheTargetsSecrets(t *testing.T) {
 }
 
 func TestEachRequestIsAnIndependentSample(t *testing.T) {
-	s := serve(t, probes.OpenAI, always(chatReply))
+	s := serve(t, apis.OpenAI, always(chatReply))
 	s.endpoint.RoutingHeader = "X-Session"
-	_, outage := s.client().CollectSerially(t.Context(), append(slices.Repeat([]probes.ID{hello}, 5), probes.CacheID, probes.CacheID))
+	_, outage := s.client().CollectSerially(t.Context(), append(slices.Repeat([]probes.ID{hello}, 5), families.CacheID, families.CacheID))
 	require.Nil(t, outage)
 	bodies, sessions := map[string]bool{}, map[string]int{}
 	for _, r := range s.received() {
@@ -215,7 +218,7 @@ func TestEachRequestIsAnIndependentSample(t *testing.T) {
 }
 
 func TestExtraBodyFieldsJoinTheProbesOwn(t *testing.T) {
-	s := serve(t, probes.Gemini, always(`{"candidates":[]}`))
+	s := serve(t, apis.Gemini, always(`{"candidates":[]}`))
 	s.endpoint.Body = map[string]any{"generationConfig": map[string]any{"seed": 7}}
 	s.send(hello)
 	assert.Equal(t, "[7,1]", s.received()[0].body.Get("generationConfig.[seed,maxOutputTokens]").Raw)

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -33,7 +33,7 @@ func Annotations(w io.Writer, r *report.Report) error {
 	}
 	for _, h := range shownHops(r) {
 		a := annotation{title: "trace", message: describe(hopFinding(h))}
-		if h.Action == checks.Warn {
+		if h.Action == finding.Warn {
 			warnings = append(warnings, a)
 		} else {
 			errs = append(errs, a)
@@ -45,7 +45,7 @@ func Annotations(w io.Writer, r *report.Report) error {
 			errs = append(errs, annotation{t.Name + " " + outcome(r, t.Decision), text, t.Location})
 		}
 		for _, f := range shownFindings(t.Checks) {
-			if f.Action == checks.Warn {
+			if f.Action == finding.Warn {
 				warnings = append(warnings, annotation{t.Name, join(" ", describe(f), sourceNote(r)), t.Location})
 			}
 		}

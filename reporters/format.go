@@ -1,4 +1,4 @@
-// Package reporters renders a [gate.Report] for people and for CI systems.
+// Package reporters renders a [report.Report] for people and for CI systems.
 //
 // Reporters never judge: every decision, status and action is read from the
 // report. Any string in a report may quote the endpoint, so each format passes

@@ -27,7 +27,7 @@ func HistoryText(w io.Writer, h *history.History, color bool) error {
 		}
 		s.section("channels", len(t.Channels))
 		for _, channel := range t.Channels {
-			s.row(describeChannel(channel), column{width: 4}, column{text: channelName(channel.Channel), width: labelWidth})
+			s.row(describeChannel(channel), column{width: 4}, column{text: channel.Channel.Name(), width: labelWidth})
 		}
 		s.section("findings", len(t.Findings))
 		for _, f := range t.Findings {
@@ -37,7 +37,7 @@ func HistoryText(w io.Writer, h *history.History, color bool) error {
 		}
 		s.section(baselinesTitle(t), len(t.Baselines))
 		for _, use := range t.Baselines {
-			s.row(baseline(&use.Baseline)+": "+describeSpan(use.Span), column{width: 4})
+			s.row(describeBaseline(&use.Baseline)+": "+describeSpan(use.Span), column{width: 4})
 		}
 		s.blank()
 	}

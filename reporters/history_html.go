@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"driftgate/checks/finding"
 	"driftgate/gate/history"
 )
 
@@ -13,8 +14,8 @@ import (
 func HistoryHTML(w io.Writer, h *history.History) error {
 	return renderPage(w, "history.html", template.FuncMap{
 		"notes": historyNotes, "summary": timelineSummary, "minute": minute, "span": describeSpan,
-		"runWord": runWord, "describeRun": describeRun, "channelName": channelName, "describeChannel": describeChannel,
-		"findingName": findingName, "evidence": evidence, "baseline": baseline, "baselinesTitle": baselinesTitle,
+		"runWord": runWord, "describeRun": describeRun, "channelName": finding.Channel.Name, "describeChannel": describeChannel,
+		"findingName": findingName, "evidence": evidence, "baseline": describeBaseline, "baselinesTitle": baselinesTitle,
 		"lastRun": func(t *history.Timeline) history.Run { return t.Runs[len(t.Runs)-1] },
 		"plots": func(t *history.Timeline) []*plot {
 			if len(t.Channels) == 0 {
@@ -95,7 +96,7 @@ func decisionPlot(h *history.History, t *history.Timeline) *plot {
 func channelPlot(h *history.History, t *history.Timeline) *plot {
 	var rows []string
 	for _, c := range t.Channels {
-		rows = append(rows, channelName(c.Channel)[len(c.Channel):])
+		rows = append(rows, c.Channel.Name())
 	}
 	p := stripPlot(h, "Channels against the baseline", rows)
 	for _, period := range t.Periods {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -27,10 +28,10 @@ func writeHTML(w io.Writer, r *report.Report) error {
 		},
 		"caveatsWithoutDetail": caveatsWithoutDetail, "doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
 		"hops": shownHops, "firstHop": firstHop,
-		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": baseline,
+		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": describeBaseline,
 		"reason": reason, "windowCost": windowCost, "outage": outage,
 		"checkRows": checkRows, "evidence": evidence, "plots": targetPlots,
-		"channelName": channelName, "usability": usability, "rankings": rankings, "fit": fit,
+		"channelName": finding.Channel.Name, "usability": usability, "rankings": rankings, "fit": fit,
 		"registration": registration, "grade": grade, "score": score,
 	}, r)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"driftgate/checks"
+	"driftgate/checks/behaviour"
 	"driftgate/gate/report"
 )
 
@@ -19,10 +20,10 @@ func targetPlots(t *report.Target) []*plot {
 	return plots
 }
 
-func replyAxis(c *checks.Comparison) axis { return linearAxis("reply", 0, float64(len(c.Replies))) }
+func replyAxis(c *behaviour.Comparison) axis { return linearAxis("reply", 0, float64(len(c.Replies))) }
 
 // gapPlot is logarithmic, since honest gaps and those of a swap lie decades apart.
-func gapPlot(c *checks.Comparison) *plot {
+func gapPlot(c *behaviour.Comparison) *plot {
 	const floor = 0.001
 	near, far := min(c.Shifted.Tolerance, c.Foreign.Tolerance), max(c.Shifted.Tolerance, c.Foreign.Tolerance)
 	ceiling := max(3, far)
@@ -56,7 +57,7 @@ func gapPlot(c *checks.Comparison) *plot {
 	return p
 }
 
-func evidencePlot(c *checks.Comparison) *plot {
+func evidencePlot(c *behaviour.Comparison) *plot {
 	threshold := -math.Log10(max(c.Alpha, math.SmallestNonzeroFloat64))
 	points := [][2]float64{{0, 0}}
 	low, high := 0.0, threshold+1

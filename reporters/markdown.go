@@ -107,7 +107,7 @@ func (doc *markdown) target(r *report.Report, t *report.Target) {
 	doc.line("### %s: %s\n", t.Name, outcome(r, t.Decision))
 	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
 	if t.Baseline != nil {
-		doc.line("- **Baseline:** %s", baseline(t.Baseline))
+		doc.line("- **Baseline:** %s", describeBaseline(t.Baseline))
 	}
 	if t.Doubt != "" {
 		doc.line("- **Why:** %s", doubt(t.Doubt))
@@ -139,7 +139,7 @@ func (doc *markdown) measurements(t *report.Target) {
 		doc.line("- **Route** %s", describeRoute(t, route))
 	}
 	for _, u := range t.Enrolment {
-		doc.line("- **Channel** %s: %s", channelName(u.Channel), join(": ", usability(u), u.Reason))
+		doc.line("- **Channel** %s: %s", u.Channel.Name(), join(": ", usability(u), u.Reason))
 	}
 	for _, ranked := range rankings(t) {
 		doc.line("- **Best %s:** %s", string(ranked.Kind), ranked.Answer)

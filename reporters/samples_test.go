@@ -11,8 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
+	"driftgate/checks/baseline"
+	"driftgate/checks/behaviour"
+	"driftgate/checks/finding"
+	"driftgate/checks/scorecard"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // The samples are invented reports. Their figures only exercise the formats.
@@ -29,19 +35,19 @@ func sampleReport(command string, decision report.Decision, targets ...report.Ta
 	}
 }
 
-func finding(action checks.Action, rule, message string) report.Finding {
-	return report.Finding{Action: action, Finding: checks.Finding{Rule: rule, Message: message}}
+func sampleFinding(action finding.Action, rule, message string) report.Finding {
+	return report.Finding{Action: action, Finding: finding.Finding{Rule: rule, Message: message}}
 }
 
-func sampleComparison(replies int, typicalGap, evidenceStep float64) *checks.Comparison {
+func sampleComparison(replies int, typicalGap, evidenceStep float64) *behaviour.Comparison {
 	random := rand.New(rand.NewPCG(1, 2))
-	c := &checks.Comparison{
-		Mode: probes.Logprobs, Outcome: checks.Cleared, Alpha: 1e-4, MedianGap: typicalGap, Confidence: 0.95,
-		Shifted: checks.BandTest{Band: checks.Band{Tolerance: 0.05, Cap: 0.2}, Excluded: 0.4},
-		Foreign: checks.BandTest{Band: checks.Band{Tolerance: 0.4, Cap: 0.01}, Excluded: 0.1},
+	c := &behaviour.Comparison{
+		Mode: families.Logprobs, Outcome: behaviour.Cleared, Alpha: 1e-4, MedianGap: typicalGap, Confidence: 0.95,
+		Shifted: behaviour.BandTest{Band: behaviour.Band{Tolerance: 0.05, Cap: 0.2}, Excluded: 0.4},
+		Foreign: behaviour.BandTest{Band: behaviour.Band{Tolerance: 0.4, Cap: 0.01}, Excluded: 0.1},
 	}
 	for i := range replies {
-		c.Replies = append(c.Replies, checks.ScoredReply{
+		c.Replies = append(c.Replies, behaviour.ScoredReply{
 			Gap:      math.Round(1e4*typicalGap*math.Exp(0.7*random.NormFloat64())) / 1e4,
 			Evidence: math.Round(100*float64(i+1)*evidenceStep) / 100,
 			Reserved: evidenceStep > 0 && i >= replies/2,
@@ -63,20 +69,20 @@ func admittedTarget(name string) report.Target {
 	return report.Target{
 		Name: name, Decision: report.Admitted, Location: &report.Location{File: "driftgate.yaml", Line: 4},
 		Identity: report.Identity{
-			Declared: report.Declared{Model: "gpt-4o-mini", API: probes.OpenAI, Host: "llm.example.com"},
+			Declared: report.Declared{Model: "gpt-4o-mini", API: apis.OpenAI, Host: "llm.example.com"},
 			Claimed:  checks.Claimed{Labels: []string{"gpt-4o-mini-2024-07-18"}, Fingerprints: []string{"fp_0ba0d124f1"}},
 			Measured: checks.Measured{Vocabulary: "o200k", Behaviour: "as approved"},
 		},
 		Baseline: &report.BaselineInfo{Checkpoint: "gpt-4o-mini", Fingerprints: []string{"fp_0ba0d124f1"}, ApprovedAt: sampleTime(0).AddDate(0, 0, -9), Windows: 2},
 		Window:   report.WindowInfo{ID: "w-71c2", StartedAt: sampleTime(0), EndedAt: sampleTime(2040), Requests: 52, Tokens: 1034},
 		Checks: []report.Check{
-			{Name: "judge", Status: report.Passed, Verdict: checks.Stable, Summary: "every reply lay within the honest range"},
-			{Name: "template", Status: report.Passed, Verdict: checks.Stable, Summary: "same fingerprint, counts and behaviour"},
-			{Name: "reference", Status: report.Passed, Verdict: checks.Match, Summary: "5 of 5 counts equal o200k"},
+			{Name: "judge", Status: report.Passed, Verdict: finding.Stable, Summary: "every reply lay within the honest range"},
+			{Name: "template", Status: report.Passed, Verdict: finding.Stable, Summary: "same fingerprint, counts and behaviour"},
+			{Name: "reference", Status: report.Passed, Verdict: finding.Match, Summary: "5 of 5 counts equal o200k"},
 			{Name: "usage", Status: report.Passed, Summary: "every bill adds up"},
 			{Name: "shape", Status: report.Skipped, Summary: "the baseline has no reply shape"},
 		},
-		Signals: []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Same, Observed: "0.008", Expected: "under 0.05"}},
+		Signals: []finding.Signal{{Channel: finding.Logprobs, Movement: finding.Same, Observed: "0.008", Expected: "under 0.05"}},
 		Measurements: checks.Measurements{
 			Behaviour: sampleComparison(24, 0.008, -0.05), Counts: sampleCounts(0),
 			Routes: []checks.RouteTally{{Route: "default", Fingerprints: []string{"fp_0ba0d124f1"}, Replies: 24}},
@@ -89,24 +95,24 @@ func rejectedTarget(name string) report.Target {
 	t := admittedTarget(name)
 	t.Decision, t.Location.Line, t.Caveats = report.Rejected, 9, nil
 	t.Identity.Measured.Behaviour = "not as approved"
-	counts := finding(checks.Reject, "input-count-changed", "17 input tokens that were not sent")
+	counts := sampleFinding(finding.Reject, "input-count-changed", "17 input tokens that were not sent")
 	counts.Expected, counts.Observed = "8", "25"
-	waived := finding(checks.Warn, "label-mismatch", "the reply names another model")
+	waived := sampleFinding(finding.Warn, "label-mismatch", "the reply names another model")
 	waived.Subject, waived.Waiver = "model", "renamed upstream, until 2026-04-01"
 	t.Checks = []report.Check{
-		{Name: "judge", Status: report.Failed, Verdict: checks.DriftConfirmed, Summary: "behaviour left the honest range", Findings: []report.Finding{
-			finding(checks.Reject, "drift-confirmed", "15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree"),
+		{Name: "judge", Status: report.Failed, Verdict: finding.DriftConfirmed, Summary: "behaviour left the honest range", Findings: []report.Finding{
+			sampleFinding(finding.Reject, "drift-confirmed", "15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree"),
 		}},
-		{Name: "template", Status: report.Failed, Verdict: checks.GrayCandidate, Summary: "same fingerprint, other behaviour", Findings: []report.Finding{
-			counts, finding(checks.Ignore, "infra-change", "IGNORED BY POLICY"),
+		{Name: "template", Status: report.Failed, Verdict: finding.GrayCandidate, Summary: "same fingerprint, other behaviour", Findings: []report.Finding{
+			counts, sampleFinding(finding.Ignore, "infra-change", "IGNORED BY POLICY"),
 		}},
 		{Name: "identity", Status: report.Warned, Summary: "one label differs", Findings: []report.Finding{waived}},
 		{Name: "usage", Status: report.Passed, Summary: "every bill adds up"},
 		{Name: "shape", Status: report.Skipped, Summary: "not needed after a rejection"},
 	}
-	t.Signals = []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Moved, Observed: "0.31", Expected: "under 0.05"}}
+	t.Signals = []finding.Signal{{Channel: finding.Logprobs, Movement: finding.Moved, Observed: "0.31", Expected: "under 0.05"}}
 	t.Behaviour, t.Counts = sampleComparison(16, 0.31, 0.62), sampleCounts(17)
-	t.Behaviour.Outcome, t.Behaviour.AlarmAt = checks.Confirmed, 7
+	t.Behaviour.Outcome, t.Behaviour.AlarmAt = behaviour.Confirmed, 7
 	t.Routes = []checks.RouteTally{
 		{Route: "east", Replies: 10, Tells: 9, Registered: new(true)},
 		{Route: "spare", Replies: 6, Tells: 6, New: true, Registered: new(false)},
@@ -117,14 +123,14 @@ func rejectedTarget(name string) report.Target {
 
 func downTarget(name string) report.Target {
 	t := admittedTarget(name)
-	down := &probes.Failure{Cause: probes.CauseAuth, Status: 401, Message: "HTTP 401: the key was refused"}
+	down := &transport.Failure{Cause: transport.CauseAuth, Status: 401, Message: "HTTP 401: the key was refused"}
 	t.Decision, t.Location.Line, t.Next = report.NotScored, 14, "Check the key."
 	t.Identity = report.Identity{Declared: t.Identity.Declared}
 	t.Window = report.WindowInfo{ID: "w-08aa", StartedAt: sampleTime(0), EndedAt: sampleTime(310), Requests: 1, Outage: down}
 	t.Signals, t.Measurements, t.Caveats = nil, checks.Measurements{}, nil
 	for i, c := range t.Checks[:4] {
 		t.Checks[i] = report.Check{Name: c.Name, Status: report.Unscored, Summary: "no evidence", Findings: []report.Finding{
-			finding(checks.NotScored, incompleteRule, down.Message),
+			sampleFinding(finding.NotScored, incompleteRule, down.Message),
 		}}
 	}
 	return t
@@ -133,9 +139,9 @@ func downTarget(name string) report.Target {
 // surveyedTarget has the parts that only some commands fill.
 func surveyedTarget(name string) report.Target {
 	t := admittedTarget(name)
-	t.Enrolment = []checks.Usability{
-		{Channel: checks.Logprobs, Usable: true, Reason: "40 stable prompts"},
-		{Channel: checks.Cache, Reason: "needs --suite full"},
+	t.Enrolment = []baseline.Usability{
+		{Channel: finding.Logprobs, Usable: true, Reason: "40 stable prompts"},
+		{Channel: finding.Cache, Reason: "needs --suite full"},
 	}
 	t.Candidates = []checks.Candidate{
 		{Kind: checks.TemplateCandidate, Name: "small-q4", Distance: 0.4, Detail: "median gap 0.40"},
@@ -144,11 +150,11 @@ func surveyedTarget(name string) report.Target {
 		{Kind: checks.VocabularyCandidate, Name: "qwen", Distance: 4, Detail: "4 counts differ"},
 		{Kind: checks.VocabularyCandidate, Name: "gpt2", Distance: 5, Detail: "5 counts differ"},
 	}
-	t.Scorecard = &checks.Scorecard{Score: 75, Coverage: 0.8, Dimensions: []checks.Dimension{
-		{Name: "protocol", Weight: 80, Score: new(75.0), Items: []checks.ScoreItem{
+	t.Scorecard = &scorecard.Scorecard{Score: 75, Coverage: 0.8, Dimensions: []scorecard.Dimension{
+		{Name: "protocol", Weight: 80, Score: new(75.0), Items: []scorecard.ScoreItem{
 			{Name: "streaming", Score: new(100.0)}, {Name: "stop sequences", Score: new(50.0), Detail: "ignored when streamed"},
 		}},
-		{Name: "caching", Weight: 20, Items: []checks.ScoreItem{{Name: "prefix cache"}}},
+		{Name: "caching", Weight: 20, Items: []scorecard.ScoreItem{{Name: "prefix cache"}}},
 	}}
 	return t
 }
@@ -167,7 +173,7 @@ func samples() map[string]*report.Report {
 	fleet.Gaps = []string{"shard 2 of 2 is missing"}
 	fleet.Warnings = []string{"endpoints.json is newer than this driftgate"}
 	fleet.Trace = []report.HopChange{{
-		Hop: "gateway", Upstream: "origin", Rule: "input-count-changed", Subject: "hello", Action: checks.Reject,
+		Hop: "gateway", Upstream: "origin", Rule: "input-count-changed", Subject: "hello", Action: finding.Reject,
 		Before: "8", After: "25", Message: "17 input tokens were added",
 	}}
 	return map[string]*report.Report{

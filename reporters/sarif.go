@@ -14,6 +14,7 @@ import (
 	"github.com/owenrumney/go-sarif/v2/sarif"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -109,11 +110,11 @@ func sarifResult(r *report.Report, t *report.Target, f report.Finding) *sarif.Re
 		WithPartialFingerPrints(map[string]any{"primaryLocationLineHash": fmt.Sprintf("%x:1", fingerprint[:8])})
 }
 
-func sarifLevel(action checks.Action) string {
+func sarifLevel(action finding.Action) string {
 	switch action {
-	case checks.Reject:
+	case finding.Reject:
 		return "error"
-	case checks.Warn:
+	case finding.Warn:
 		return "warning"
 	default:
 		return "note"

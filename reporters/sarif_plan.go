@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"slices"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -87,7 +87,7 @@ func unsettled(t *report.Target) bool {
 	return t.Decision == report.NotScored || t.Window.Outage != nil ||
 		slices.ContainsFunc(t.Checks, func(c report.Check) bool {
 			return c.Status == report.Unscored ||
-				slices.ContainsFunc(c.Findings, func(f report.Finding) bool { return f.Action == checks.NotScored })
+				slices.ContainsFunc(c.Findings, func(f report.Finding) bool { return f.Action == finding.NotScored })
 		})
 }
 
@@ -103,7 +103,7 @@ func scope(r *report.Report, targets ...*report.Target) string {
 func problems(r *report.Report, t *report.Target) []report.Finding {
 	all := shownFindings(checksAndTrace(r, t))
 	if down := t.Window.Outage; down != nil && len(all) == 0 {
-		all = append(all, report.Finding{Action: checks.NotScored, Finding: checks.Finding{Rule: incompleteRule, Message: outage(down)}})
+		all = append(all, report.Finding{Action: finding.NotScored, Finding: finding.Finding{Rule: incompleteRule, Message: outage(down)}})
 	}
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(all, func(f report.Finding) bool {

@@ -18,8 +18,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"driftgate/checks"
+	"driftgate/checks/behaviour"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 const schemaPath = "../docs/schemas/report.schema.json"
@@ -56,8 +60,8 @@ func constantsOf(t *testing.T, enum reflect.Type) []any {
 func TestSchemaFollowsTheTypes(t *testing.T) {
 	types := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"}}
 	for _, example := range []any{
-		report.Admitted, report.Outage, report.Live, report.Passed, checks.Stable, checks.Reject, checks.Tokens, checks.Same,
-		checks.Cleared, checks.TemplateCandidate, probes.OpenAI, probes.CauseAuth, probes.Logprobs,
+		report.Admitted, report.Outage, report.Live, report.Passed, finding.Stable, finding.Reject, finding.Tokens, finding.Same,
+		behaviour.Cleared, checks.TemplateCandidate, apis.OpenAI, transport.CauseAuth, families.Logprobs,
 	} {
 		enum := reflect.TypeOf(example)
 		types[enum] = &jsonschema.Schema{Type: "string", Enum: constantsOf(t, enum)}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"driftgate/gate"
-	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // Status writes a table of targets, their keys and their baselines.
@@ -29,7 +29,7 @@ func Status(w io.Writer, targets []gate.TargetStatus, warnings []string, now tim
 			warnings = append(warnings, target.Problem)
 		}
 	}
-	fmt.Fprintf(table, "\nprobe set %s\n", probes.SetHash())
+	fmt.Fprintf(table, "\nprobe set %s\n", families.SetHash())
 	for _, warning := range warnings {
 		fmt.Fprintln(table, "warning:", Plain(warning))
 	}

@@ -105,7 +105,7 @@ func (s summary) target(t *report.Target) {
 	s.field("claimed", claimed(t))
 	s.field("measured", measured(t))
 	if t.Baseline != nil {
-		s.field("baseline", baseline(t.Baseline))
+		s.field("baseline", describeBaseline(t.Baseline))
 	}
 	if t.Doubt != "" {
 		s.field("why", doubt(t.Doubt))
@@ -149,7 +149,7 @@ func (s summary) measurements(t *report.Target) {
 		s.field("route", describeRoute(t, route))
 	}
 	for _, u := range t.Enrolment {
-		s.field("channel", join(": ", usability(u), u.Reason), column{text: channelName(u.Channel), width: nameWidth})
+		s.field("channel", join(": ", usability(u), u.Reason), column{text: u.Channel.Name(), width: nameWidth})
 	}
 	for _, ranked := range rankings(t) {
 		s.field(string(ranked.Kind), "", column{text: ranked.Answer, style: bold})

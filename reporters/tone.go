@@ -1,7 +1,7 @@
 package reporters
 
 import (
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -20,7 +20,7 @@ func toneOf[Word ~string](word Word) tone {
 	switch string(word) {
 	case string(report.Admitted), string(report.Passed):
 		return good
-	case string(report.Rejected), string(report.Failed), string(checks.Reject):
+	case string(report.Rejected), string(report.Failed), string(finding.Reject):
 		return bad
 	case string(report.Skipped):
 		return muted

@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
 // watchFile is the status file that driftmon's badge readers take.
 type watchFile struct {
-	Version   int            `json:"version"`
-	Kind      string         `json:"kind"`
-	Level     string         `json:"level"`
-	Verdict   checks.Verdict `json:"verdict"`
-	UpdatedAt int64          `json:"updatedAt"`
-	Message   string         `json:"message"`
-	Subject   watchSubject   `json:"subject"`
-	Window    string         `json:"window"`
-	Signals   []watchSignal  `json:"signals"`
-	Caveats   []string       `json:"caveats"`
+	Version   int             `json:"version"`
+	Kind      string          `json:"kind"`
+	Level     string          `json:"level"`
+	Verdict   finding.Verdict `json:"verdict"`
+	UpdatedAt int64           `json:"updatedAt"`
+	Message   string          `json:"message"`
+	Subject   watchSubject    `json:"subject"`
+	Window    string          `json:"window"`
+	Signals   []watchSignal   `json:"signals"`
+	Caveats   []string        `json:"caveats"`
 }
 
 type watchSubject struct {
@@ -38,52 +38,52 @@ type watchCheckpoint struct {
 }
 
 type watchSignal struct {
-	Channel  checks.Channel  `json:"channel"`
-	Verdict  checks.Movement `json:"verdict"`
-	Observed string          `json:"observed"`
-	Expected string          `json:"expected"`
-	Detail   string          `json:"detail"`
+	Channel  finding.Channel  `json:"channel"`
+	Verdict  finding.Movement `json:"verdict"`
+	Observed string           `json:"observed"`
+	Expected string           `json:"expected"`
+	Detail   string           `json:"detail"`
 }
 
 type watchLevel struct {
-	verdict checks.Verdict
+	verdict finding.Verdict
 	level   string
 }
 
 // watchLevels runs from the mildest verdict to the gravest.
 var watchLevels = [...]watchLevel{
-	{checks.Stable, "ok"},
-	{checks.InfraChange, "info"},
-	{checks.Insufficient, "warn"},
-	{checks.ConfigChange, "warn"},
-	{checks.GrayCandidate, "warn"},
-	{checks.CheckpointChange, "critical"},
+	{finding.Stable, "ok"},
+	{finding.InfraChange, "info"},
+	{finding.Insufficient, "warn"},
+	{finding.ConfigChange, "warn"},
+	{finding.GrayCandidate, "warn"},
+	{finding.CheckpointChange, "critical"},
 }
 
-func gravity(verdict checks.Verdict) int {
+func gravity(verdict finding.Verdict) int {
 	return slices.IndexFunc(watchLevels[:], func(l watchLevel) bool { return l.verdict == verdict })
 }
 
 // templateVerdict is insufficient unless the template check ran and either settled or saw a change.
-func templateVerdict(t *report.Target) (checks.Verdict, string) {
+func templateVerdict(t *report.Target) (finding.Verdict, string) {
 	for _, c := range t.Checks {
 		if c.Name != "template" {
 			continue
 		}
-		open := c.Status == report.Unscored && gravity(c.Verdict) < gravity(checks.Insufficient)
+		open := c.Status == report.Unscored && gravity(c.Verdict) < gravity(finding.Insufficient)
 		if open || c.Status == report.Skipped || gravity(c.Verdict) < 0 {
-			return checks.Insufficient, c.Summary
+			return finding.Insufficient, c.Summary
 		}
 		return c.Verdict, c.Summary
 	}
-	return checks.Insufficient, "the template check did not run"
+	return finding.Insufficient, "the template check did not run"
 }
 
 func writeWatch(w io.Writer, r *report.Report) error { return encodeJSON(w, watchStatus(r)) }
 
 func watchStatus(r *report.Report) watchFile {
 	file := watchFile{
-		Version: 1, Kind: "behavior-watch", Verdict: checks.Insufficient, UpdatedAt: r.EndedAt.UnixMilli(),
+		Version: 1, Kind: "behavior-watch", Verdict: finding.Insufficient, UpdatedAt: r.EndedAt.UnixMilli(),
 		Message: "no target was checked", Signals: []watchSignal{},
 	}
 	var caveats []string
@@ -98,8 +98,8 @@ func watchStatus(r *report.Report) watchFile {
 			caveats = sharedNotes(allTargets(r), caveatsOf)
 		}
 	}
-	if len(r.Gaps) > 0 && gravity(file.Verdict) < gravity(checks.Insufficient) {
-		file.Verdict, file.Message = checks.Insufficient, Plain(r.Gaps[0])
+	if len(r.Gaps) > 0 && gravity(file.Verdict) < gravity(finding.Insufficient) {
+		file.Verdict, file.Message = finding.Insufficient, Plain(r.Gaps[0])
 	}
 	file.Level = watchLevels[gravity(file.Verdict)].level
 	// The format has one subject and no field for a decision, so the caveats carry every target's.

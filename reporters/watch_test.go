@@ -5,11 +5,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
-func withTemplate(name string, status report.Status, verdict checks.Verdict) report.Target {
+func withTemplate(name string, status report.Status, verdict finding.Verdict) report.Target {
 	t := admittedTarget(name)
 	t.Identity.Declared.Model = name
 	t.Checks = []report.Check{{Name: "template", Status: status, Verdict: verdict}}
@@ -19,18 +19,18 @@ func withTemplate(name string, status report.Status, verdict checks.Verdict) rep
 func TestWatchLevels(t *testing.T) {
 	for _, c := range []struct {
 		status        report.Status
-		verdict, want checks.Verdict
+		verdict, want finding.Verdict
 		level         string
 	}{
-		{report.Passed, checks.Stable, checks.Stable, "ok"},
-		{report.Warned, checks.InfraChange, checks.InfraChange, "info"},
-		{report.Failed, checks.GrayCandidate, checks.GrayCandidate, "warn"},
-		{report.Failed, checks.ConfigChange, checks.ConfigChange, "warn"},
-		{report.Failed, checks.CheckpointChange, checks.CheckpointChange, "critical"},
-		{report.Unscored, checks.Insufficient, checks.Insufficient, "warn"},
-		{report.Unscored, checks.Stable, checks.Insufficient, "warn"},
-		{report.Skipped, checks.Stable, checks.Insufficient, "warn"},
-		{report.Skipped, "", checks.Insufficient, "warn"},
+		{report.Passed, finding.Stable, finding.Stable, "ok"},
+		{report.Warned, finding.InfraChange, finding.InfraChange, "info"},
+		{report.Failed, finding.GrayCandidate, finding.GrayCandidate, "warn"},
+		{report.Failed, finding.ConfigChange, finding.ConfigChange, "warn"},
+		{report.Failed, finding.CheckpointChange, finding.CheckpointChange, "critical"},
+		{report.Unscored, finding.Insufficient, finding.Insufficient, "warn"},
+		{report.Unscored, finding.Stable, finding.Insufficient, "warn"},
+		{report.Skipped, finding.Stable, finding.Insufficient, "warn"},
+		{report.Skipped, "", finding.Insufficient, "warn"},
 	} {
 		file := watchStatus(sampleReport("check", report.Admitted, withTemplate("chat", c.status, c.verdict)))
 		assert.Equal(t, c.want, file.Verdict, c)
@@ -40,9 +40,9 @@ func TestWatchLevels(t *testing.T) {
 
 func TestWatchTakesTheGravestTarget(t *testing.T) {
 	file := watchStatus(sampleReport("check", report.Rejected,
-		withTemplate("a", report.Passed, checks.Stable),
-		withTemplate("b", report.Failed, checks.CheckpointChange),
-		withTemplate("c", report.Unscored, checks.Insufficient)))
+		withTemplate("a", report.Passed, finding.Stable),
+		withTemplate("b", report.Failed, finding.CheckpointChange),
+		withTemplate("c", report.Unscored, finding.Insufficient)))
 	assert.Equal(t, "critical", file.Level)
 	assert.Equal(t, "b", file.Subject.Model)
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/transport"
 )
 
 // listedTargets is the most admitted targets that a summary shows one by one.
@@ -127,7 +127,7 @@ func identity(r *report.Report, t *report.Target) string {
 	return join(" ", fmt.Sprintf("Declared %s; claimed %s; measured %s.", declared(t), claimed(t), measured(t)), sourceNote(r))
 }
 
-func baseline(b *report.BaselineInfo) string {
+func describeBaseline(b *report.BaselineInfo) string {
 	text := fmt.Sprintf("%s, recorded %s over %s", b.Checkpoint, b.ApprovedAt.UTC().Format(time.DateOnly), count(b.Windows, "window"))
 	if b.Provisional {
 		text += ", provisional"
@@ -135,7 +135,7 @@ func baseline(b *report.BaselineInfo) string {
 	return text
 }
 
-func outage(f *probes.Failure) string { return fmt.Sprintf("%s (%s)", f.Message, f.Cause) }
+func outage(f *transport.Failure) string { return fmt.Sprintf("%s (%s)", f.Message, f.Cause) }
 
 func doubt(d report.Doubt) string {
 	return join(": ", string(d), map[report.Doubt]string{

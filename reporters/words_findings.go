@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
 // shown drops the findings that policy ignores: those appear in JSON only.
 func shown(findings []report.Finding) []report.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Action == checks.Ignore })
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Action == finding.Ignore })
 }
 
 func shownFindings(results []report.Check) []report.Finding {
@@ -32,7 +32,7 @@ func describe(f report.Finding) string { return f.Rule + ": " + evidence(f) }
 // reason gives the gravest thing to say about a target, or nothing after a clean pass.
 func reason(t *report.Target) string {
 	findings := shownFindings(t.Checks)
-	first := func(action checks.Action) string {
+	first := func(action finding.Action) string {
 		if i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.Action == action }); i >= 0 {
 			return describe(findings[i])
 		}
@@ -42,7 +42,7 @@ func reason(t *report.Target) string {
 	if t.Window.Outage != nil {
 		down = outage(t.Window.Outage)
 	}
-	return cmp.Or(first(checks.Reject), down, first(checks.NotScored), first(checks.Warn))
+	return cmp.Or(first(finding.Reject), down, first(finding.NotScored), first(finding.Warn))
 }
 
 // checkRows lists a target's checks for people. Those that an outage left with
@@ -75,13 +75,13 @@ func checkRows(t *report.Target) []report.Check {
 const incompleteRule = "incomplete"
 
 func shownHops(r *report.Report) []report.HopChange {
-	return slices.DeleteFunc(slices.Clone(r.Trace), func(h report.HopChange) bool { return h.Action == checks.Ignore })
+	return slices.DeleteFunc(slices.Clone(r.Trace), func(h report.HopChange) bool { return h.Action == finding.Ignore })
 }
 
 // hopFinding restates a change in a trace as a finding against its hop.
 func hopFinding(h report.HopChange) report.Finding {
 	values := join("; ", affix("before: ", h.Before, ""), affix("after: ", h.After, ""))
-	return report.Finding{Action: h.Action, Finding: checks.Finding{
+	return report.Finding{Action: h.Action, Finding: finding.Finding{
 		Rule: h.Rule, Subject: h.Subject, Message: firstHop(h) + ": " + h.Message + affix(" (", values, ")"),
 	}}
 }
@@ -91,7 +91,7 @@ func checksAndTrace(r *report.Report, t *report.Target) []report.Check {
 	all := slices.Clip(t.Checks)
 	for _, h := range shownHops(r) {
 		if h.Hop == t.Name {
-			status := map[checks.Action]report.Status{checks.Reject: report.Failed, checks.NotScored: report.Unscored, checks.Warn: report.Warned}[h.Action]
+			status := map[finding.Action]report.Status{finding.Reject: report.Failed, finding.NotScored: report.Unscored, finding.Warn: report.Warned}[h.Action]
 			all = append(all, report.Check{
 				// Numbered, because GitLab keeps only the first test case of a name.
 				Name: fmt.Sprint("trace ", len(all)-len(t.Checks)+1), Status: status,

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"driftgate/checks"
+	"driftgate/checks/baseline"
+	"driftgate/checks/scorecard"
 	"driftgate/gate/report"
 )
 
@@ -48,18 +50,11 @@ func fit(c checks.Candidate) string {
 	return "differs"
 }
 
-func usability(u checks.Usability) string {
+func usability(u baseline.Usability) string {
 	if u.Usable {
 		return "usable"
 	}
 	return "not usable"
-}
-
-func channelName(c checks.Channel) string {
-	return join(" ", string(c), map[checks.Channel]string{
-		checks.Tokens: "tokens", checks.Logprobs: "logprobs", checks.Answers: "answers",
-		checks.Glitch: "glitch", checks.Cache: "cache", checks.Speed: "speed",
-	}[c])
 }
 
 // registration is empty when no route registry was read.
@@ -93,7 +88,7 @@ func notableRoutes(t *report.Target) []checks.RouteTally {
 	return t.Routes
 }
 
-func grade(card *checks.Scorecard) string {
+func grade(card *scorecard.Scorecard) string {
 	return fmt.Sprintf("%.0f of 100, with %s of the weight measured", card.Score, percent(card.Coverage))
 }
 
@@ -105,7 +100,7 @@ func score(value *float64) string {
 }
 
 // shortfalls names the items of a dimension that lost points.
-func shortfalls(d checks.Dimension) string {
+func shortfalls(d scorecard.Dimension) string {
 	var lost []string
 	for _, item := range d.Items {
 		if item.Score != nil && *item.Score < 100 {

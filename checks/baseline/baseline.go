@@ -4,24 +4,46 @@ package baseline
 import (
 	"crypto/md5"
 	"encoding/hex"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"driftgate/checks/behaviour"
+	"driftgate/checks/internal/list"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 )
 
-// Baseline is what approval saw of a backend. The readable parts come first, so
-// that a lock's diff shows a reviewer what changed.
+// Baseline is what approval saw of a backend: a part for each family of probes. [Stored] is its form in files.
 type Baseline struct {
-	ProbeSet string `json:"probe_set"`
 	// API is empty in a template, which holds nothing about the wire.
-	API          probes.API `json:"api,omitempty"`
-	Windows      int        `json:"windows"`
-	Labels       []string   `json:"labels,omitempty"`
-	Fingerprints []string   `json:"fingerprints,omitempty"`
-	Vocabulary   string     `json:"vocabulary,omitempty"`
+	API     apis.API
+	Windows int
+	// FoldedUntil is the start of the latest saved window that was folded in.
+	FoldedUntil  time.Time
+	Labels       []string
+	Fingerprints []string
+	// Enrolled names the families that approval sent, whether or not the endpoint could serve them.
+	Enrolled []string
+
+	CountsPart
+	WirePart
+	CachePart
+	GlitchPart
+	TasksPart
+	// Signature is the behaviour on short prompts, and Further that on other kinds of request.
+	Signature behaviour.Signature
+	Further   []behaviour.Signature
+
+	// outdated holds the families that this release cannot use, to be written back as they were.
+	outdated map[string]StoredFamily
+}
+
+// CountsPart is the baseline of input counts.
+type CountsPart struct {
+	Vocabulary string `json:"vocabulary,omitempty"`
 	// Counts holds each count probe's input tokens.
 	Counts map[string]int `json:"counts,omitempty"`
 	// CountOffsets are the differences seen between replies to one probe, as
@@ -29,6 +51,10 @@ type Baseline struct {
 	CountOffsets []int `json:"count_offsets,omitempty"`
 	// RouteCounts holds each route's own input counts by prompt, where routes count differently.
 	RouteCounts map[string]map[string]int `json:"route_counts,omitempty"`
+}
+
+// WirePart is the baseline of the protocol, the output bill and the speed.
+type WirePart struct {
 	// Quirks are the protocol rules that the backend broke from the start.
 	Quirks       []string   `json:"quirks,omitempty"`
 	Output       OutputBill `json:"output,omitzero"`
@@ -36,15 +62,45 @@ type Baseline struct {
 	// SamplingVaries and ReusesIDs say which signs of a response cache can be trusted.
 	SamplingVaries bool `json:"sampling_varies,omitempty"`
 	ReusesIDs      bool `json:"reuses_ids,omitempty"`
-	// CachesPrompts and Repeats are measured by the full suite alone. Repeats
-	// says of each steady glitch probe whether the model repeats it.
-	CachesPrompts *bool              `json:"caches_prompts,omitempty"`
-	Repeats       map[probes.ID]bool `json:"repeats,omitempty"`
-	// Features lists the scorecard's features that worked.
-	Features []string `json:"features,omitempty"`
 	// Shape maps reply paths to types, with a "?" after those that come and go.
-	Shape     map[string]string   `json:"shape,omitempty"`
-	Signature behaviour.Signature `json:"signature"`
+	Shape map[string]string `json:"shape,omitempty"`
+}
+
+// CachePart says whether a repeated prefix was billed as cached.
+type CachePart struct {
+	CachesPrompts *bool `json:"caches_prompts,omitempty"`
+}
+
+// GlitchPart says of each steady glitch probe whether the model repeats it.
+type GlitchPart struct {
+	Repeats map[probes.ID]bool `json:"repeats,omitempty"`
+}
+
+// TasksPart lists the scorecard's features that worked.
+type TasksPart struct {
+	Features []string `json:"features,omitempty"`
+}
+
+// New returns an empty baseline of the families that every suite sends.
+func New(api apis.API) *Baseline {
+	return &Baseline{API: api, Enrolled: []string{families.Counts.Name, families.WireProbes.Name}}
+}
+
+// FullFamilies names the families that only the full suite sends.
+func FullFamilies() []string {
+	return []string{families.Cache.Name, families.Glitches.Name, families.Tasks.Name}
+}
+
+// Has reports whether approval sent a family, in the version that this release has.
+func (b *Baseline) Has(family families.Family) bool { return slices.Contains(b.Enrolled, family.Name) }
+
+// Signatures lists the main signature and then the further ones.
+func (b *Baseline) Signatures() []*behaviour.Signature {
+	all := []*behaviour.Signature{&b.Signature}
+	for i := range b.Further {
+		all = append(all, &b.Further[i])
+	}
+	return all
 }
 
 // Provisional reports whether the honest range rests on one window, and so on one day's noise.
@@ -52,10 +108,7 @@ func (b *Baseline) Provisional() bool { return b.Windows < 2 }
 
 // Validate rejects a stored baseline that cannot be compared with.
 func (b *Baseline) Validate() error {
-	if b.ProbeSet != probes.SetHash() {
-		return fmt.Errorf("it was made with probe set %.20q, and this driftgate has %q", b.ProbeSet, probes.SetHash())
-	}
-	return b.Signature.Validate()
+	return errors.Join(list.Each(b.Signatures(), (*behaviour.Signature).Validate)...)
 }
 
 // Knows reports whether the fingerprint is one of the baseline's. Some hosts report
@@ -79,8 +132,9 @@ func (b *Baseline) NewFingerprint(fingerprint string) bool {
 // Portable keeps what belongs to the checkpoint, and drops what belongs to the host that served it.
 func (b *Baseline) Portable() Baseline {
 	return Baseline{
-		ProbeSet: b.ProbeSet, Windows: b.Windows, Labels: b.Labels, Fingerprints: b.Fingerprints, Vocabulary: b.Vocabulary,
-		Counts: b.Counts, CountOffsets: b.CountOffsets, Repeats: b.Repeats, Signature: b.Signature.Portable(),
+		Windows: b.Windows, Labels: b.Labels, Fingerprints: b.Fingerprints, GlitchPart: b.GlitchPart, Signature: b.Signature.Portable(),
+		CountsPart: CountsPart{Vocabulary: b.Vocabulary, Counts: b.Counts, CountOffsets: b.CountOffsets},
+		Enrolled:   list.Where(b.Enrolled, func(name string) bool { return name == families.Counts.Name || name == families.Glitches.Name }),
 	}
 }
 
@@ -102,6 +156,6 @@ type OutputBill struct {
 
 // Known is a baseline with a name.
 type Known struct {
-	Name     string    `json:"name"`
-	Baseline *Baseline `json:"baseline,omitempty"`
+	Name     string
+	Baseline *Baseline
 }

@@ -3,9 +3,9 @@ package baseline
 import (
 	"fmt"
 
-	"driftgate/checks/behaviour"
 	"driftgate/checks/finding"
 	"driftgate/checks/internal/words"
+	"driftgate/probes/families"
 )
 
 // Usability says whether approval found a channel usable, and why.
@@ -15,16 +15,20 @@ type Usability struct {
 	Reason  string          `json:"reason"`
 }
 
+// ChannelOf returns the channel that a mode of measuring behaviour feeds.
+func ChannelOf(mode families.Kind) finding.Channel {
+	if mode == families.Logprobs {
+		return finding.Logprobs
+	}
+	return finding.Answers
+}
+
 // FewestGlitches is the smallest set of steady strings that is worth comparing.
 const FewestGlitches = 12
 
 // Channels says what the baseline can measure.
 func (b *Baseline) Channels() []Usability {
 	s := b.Signature
-	heldOut := "replies"
-	if !b.Provisional() {
-		heldOut = "windows"
-	}
 	either := func(channel finding.Channel, usable bool, yes, no string) Usability {
 		if usable {
 			return Usability{channel, true, yes}
@@ -37,7 +41,7 @@ func (b *Baseline) Channels() []Usability {
 	}
 	channels := []Usability{
 		either(finding.Tokens, len(b.Counts) > 0, counts, "the endpoint reports no usage"),
-		either(behaviour.ChannelOf(s.Mode), !s.Empty(), s.Describe(heldOut), "behaviour could not be measured at approval"),
+		either(ChannelOf(s.Mode), !s.Empty(), s.Describe(), "behaviour could not be measured at approval"),
 		either(finding.Speed, b.API != "", fmt.Sprintf("%.0f ms to the first token; it never rejects", b.FirstTokenMS), "a template has no speed"),
 	}
 	if b.CachesPrompts != nil {

@@ -3,105 +3,62 @@ package behaviour
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"driftgate/checks/internal/list"
-	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
+	"driftgate/probes/families"
 )
 
 const (
-	// leastShiftedCap lets an honest bad day put this share of replies just outside the range.
-	leastShiftedCap = 0.15
-	// highestCap is where a channel stops being able to tell a swap from noise.
-	highestCap = 0.5
-	// fewestHeldOut is the smallest group of held-out replies that quantiles are read from.
-	fewestHeldOut = 12
+	// leastCap allows for a far state that approval missed: 200 replies miss one of 1.5% once in twenty times.
+	leastCap = 0.015
+	// highestCap is where a metric stops being able to tell a swap from noise.
+	highestCap = 0.25
+	// usualShare of the limit warns. On hosted endpoints that is 0.22, which one honest day in the recordings passed.
+	usualShare = 0.73
+	// matureShare of the limit is left once a baseline has seen its host's days: 0.24, just above the largest on record.
+	matureShare = 0.8
+	// A later day may move this much further than the furthest that was folded in.
+	usualMargin, limitMargin = 1.25, 1.5
 )
 
-// trial is the gaps of honest replies that took no part in what they were compared with.
-type trial struct {
-	gaps []float64
-	// spans is set when the two sides come from different windows or conditions.
-	spans bool
-}
-
-// heldOut scores each enrolled reply against the samples that rest leaves it. A
-// prompt counts only if those are stable, as it would have been dropped otherwise.
-func (s *Signature) heldOut(rest func(samples []Sample, index int) []Sample) []float64 {
-	var gaps []float64
-	for _, prompt := range s.Prompts {
-		for i, sample := range prompt.Samples {
-			others := rest(prompt.Samples, i)
-			if !s.stable(others) {
-				continue
-			}
-			if gap, scored := s.gap(sample, others); scored {
-				gaps = append(gaps, slices.Repeat([]float64{gap}, sample.Count)...)
-			}
-		}
+// calibrate derives the noise, the states and the honest range from the samples, and
+// drops the prompts and samples that are no use. It fails if too little is left.
+func (s *Signature) calibrate() error {
+	m, asked := s.metric(), len(s.Prompts)
+	s.Noise.Grid = gridOf(s.samples())
+	strays := s.dropStrays()
+	s.measureNoise()
+	steady := list.Where(s.Prompts, func(prompt Prompt) bool { return m.steady(cells(prompt.Samples)[0]) })
+	if len(steady) >= s.design().fewest {
+		s.Prompts = steady
 	}
-	return gaps
-}
-
-func otherWindows(samples []Sample, index int) []Sample {
-	return list.Where(samples, func(sample Sample) bool { return sample.Window != samples[index].Window })
-}
-
-// otherCondition sets serial replies against concurrent ones: each kind can be
-// bit-identical within itself and still differ from the other.
-func otherCondition(samples []Sample, index int) []Sample {
-	return list.Where(samples, func(sample Sample) bool { return samples[index].Serial && !sample.Serial })
-}
-
-// calibrate sets the honest range from held-out replies, and drops unstable prompts.
-func (s *Signature) calibrate(pairGaps []float64) error {
-	m := metricFor(s.Mode)
-	var samples []Sample
-	for _, prompt := range s.Prompts {
-		samples = append(samples, prompt.Samples...)
+	if len(s.Prompts) == 0 {
+		return errors.New("no prompt got a usable reply")
 	}
-	s.Grid = gridOf(samples)
 
-	// Routes are kept apart unless that leaves most replies with nothing to be compared with.
-	replies := 0
-	for _, sample := range samples {
-		replies += sample.Count
+	prior := s.priorLimits()
+	s.Range = Range{UsualShift: usualShare * prior.shift, ShiftLimit: prior.shift}
+	largest := s.findStates()
+	if s.Mature() {
+		s.Range.ShiftLimit *= matureShare
 	}
-	s.ByRoute = len(s.Routes) > 1
-	s.ByRoute = s.ByRoute && stats.Share(len(s.heldOut(without)), replies) > 0.6
+	s.Range.UsualShift = stats.Rounded(max(s.Range.UsualShift, usualMargin*largest))
+	s.Range.ShiftLimit = stats.Rounded(min(1, max(s.Range.ShiftLimit, limitMargin*largest)))
 
-	byReply := s.heldOut(without)
-	trials := []trial{{gaps: byReply}}
-	if byWindow := s.heldOut(otherWindows); len(byWindow) >= fewestHeldOut {
-		trials = append(trials, trial{byWindow, true})
+	if s.Mode == families.Items {
+		s.Range.Pooling = bestPooling(s)
 	}
-	forTolerances := slices.Clone(trials)
-	if byCondition := s.heldOut(otherCondition); len(byCondition) >= fewestHeldOut {
-		// So few replies show the middle of a distribution, but not its tail or a rate.
-		forTolerances = append(forTolerances, trial{[]float64{stats.Quantile(0.5, byCondition)}, true})
-	}
-	shifted, foreign := 0.0, 0.0
-	for _, t := range forTolerances {
-		low, high := m.tolerances(t, s.Grid)
-		shifted, foreign = max(shifted, low), max(foreign, high)
-	}
-	s.Shifted = m.bandFor(shifted, leastShiftedCap, trials)
-	s.Foreign = m.bandFor(foreign, m.foreignCap, trials)
-	if len(pairGaps) > 0 {
-		m.allowFor(s, pairGaps)
-	}
-	widest := trials[len(trials)-1].gaps
-	s.TypicalGap, s.TellRate = stats.Rounded(stats.Quantile(0.5, widest)), stats.Rounded(stats.Share(tellsIn(widest, s.Shifted.Tolerance), len(widest)))
-
-	asked := len(s.Prompts)
-	s.Prompts = list.Where(s.Prompts, func(prompt Prompt) bool { return s.stable(prompt.Samples) })
+	foreign := s.setBands(prior, strays)
 	switch {
-	case !s.enough() || len(byReply) < fewestHeldOut:
-		return fmt.Errorf("only %d of %d prompts got stable replies", len(s.Prompts), asked)
-	case s.Shifted.Cap > highestCap:
-		return fmt.Errorf("%s of held-out replies look like another model's", words.Percent(s.TellRate))
+	case len(steady) < s.design().fewest:
+		return fmt.Errorf("only %d of %d prompts got steady replies", len(steady), asked)
+	case !s.design().sampling:
+		s.Range.ForeignCap = min(s.Range.ForeignCap, highestCap)
+		return nil
+	case s.Range.ForeignCap > highestCap:
+		return fmt.Errorf("%.0f%% of its own replies look like another model's", 100*foreign.Rate())
 	case s.indifferent():
 		return errors.New("the replies hardly depend on the prompt")
 	default:
@@ -109,31 +66,94 @@ func (s *Signature) calibrate(pairGaps []float64) error {
 	}
 }
 
+// priorLimits says what an honest host with the signature's noise can do, before any of its days was seen.
+func (s *Signature) priorLimits() limits {
+	prior := s.metric().limits(s.Noise)
+	if s.Setting == families.AfterPassage {
+		// An engine's rounding grows with the input, but a restart then moves it by less than its scatter:
+		// on llama.cpp at F16, 0.009 against 0.013. So it stays the host that its short prompts show.
+		const scatters = 2.5
+		host := s.metric().limits(Noise{Hop: s.Noise.Hidden, Grid: s.Noise.Grid})
+		prior.shift = min(prior.shift, max(host.shift, scatters*s.Noise.Scatter))
+	}
+	return prior
+}
+
+// cells groups a prompt's samples by window and route. Only scatter moves the replies within one.
+func cells(samples []Sample) [][]Sample {
+	return list.Groups(samples, func(sample Sample) [2]int { return [2]int{sample.Window, sample.Route} })
+}
+
+// pairs returns the divergence of every two replies that only scatter sets apart.
+func (s *Signature) pairs() []float64 {
+	var divergences []float64
+	for _, prompt := range s.Prompts {
+		for _, cell := range cells(prompt.Samples) {
+			for i, sample := range cell {
+				divergences = append(divergences, make([]float64, sample.Count*(sample.Count-1)/2)...)
+				for _, other := range cell[:i] {
+					divergences = append(divergences, slices.Repeat([]float64{s.metric().divergence(sample, other)}, sample.Count*other.Count)...)
+				}
+			}
+		}
+	}
+	return divergences
+}
+
+// scatterAt is the scatter of a quantile of the pairs that differ at all.
+func scatterAt(p float64, pairs []float64) float64 {
+	return stats.Rounded(root(stats.Quantile(p, list.Where(pairs, func(pair float64) bool { return pair > 0 })) / 2))
+}
+
+func (s *Signature) measureNoise() {
+	pairs := s.pairs()
+	s.Noise.Scatter = stats.Rounded(root(stats.Mean(pairs) / 2))
+	if s.metric().traits().mixable {
+		s.Noise.Hop = max(scatterAt(0.5, pairs), s.Noise.Hidden)
+	}
+}
+
+// heldOut gauges each enrolled reply against the other samples of its prompt and route.
+func (s *Signature) heldOut(g gauge) []float64 {
+	var gaps []float64
+	for i := range s.Prompts {
+		prompt := &s.Prompts[i]
+		for index, sample := range prompt.Samples {
+			if others := s.peersOf(sample.Route, without(prompt.Samples, index)); len(others) > 0 {
+				gaps = append(gaps, slices.Repeat([]float64{g(prompt, sample, others)}, sample.Count)...)
+			}
+		}
+	}
+	return gaps
+}
+
+// setBands puts the bands just beyond the held-out replies, and the cap above their rate of foreign ones.
+func (s *Signature) setBands(prior limits, strays int) (foreign stats.Tally) {
+	const (
+		// A far reply costs a window about 70 more, so few honest ones may be.
+		farQuantile, foreignQuantile, margin = 0.99, 0.995, 1.05
+		// The cap leaves room for a day with more of them than approval saw.
+		confidence, headroom = 0.8, 1.5
+	)
+	m := s.metric()
+	gaps, widest := s.heldOut(m.gauge(s)), m.traits().widest
+	// The furthest of a few replies says little of the tail.
+	const fewReplies = 6
+	thin := 1 + stats.Share(fewReplies, len(gaps))
+	s.Range.Foreign = stats.Rounded(min(widest, max(prior.foreign, thin*margin*stats.Quantile(foreignQuantile, gaps))))
+	s.Range.Far = stats.Rounded(min(s.Range.Foreign, max(prior.far, thin*stats.Quantile(farQuantile, gaps))))
+	foreign = tally(gaps, func(gap float64) bool { return gap > s.Range.Foreign })
+	foreign = stats.Tally{Trials: foreign.Trials + strays, Hits: foreign.Hits + strays}
+	s.Range.ForeignCap = stats.Rounded(max(leastCap, headroom*foreign.Upper(confidence)))
+	return foreign
+}
+
 // indifferent reports whether one prompt's reply would pass for another's, as
 // from a canned answer. Such a signature would not notice another model either.
 func (s *Signature) indifferent() bool {
-	m := metricFor(s.Mode)
-	var gaps []float64
+	var neighbours []sides
 	for i := 1; i < len(s.Prompts); i++ {
-		gaps = append(gaps, m.gap(s.Prompts[i-1].Samples[0], s.Prompts[i].Samples))
+		neighbours = append(neighbours, sides{s.Prompts[i-1].Samples, s.Prompts[i].Samples})
 	}
-	return stats.Share(tellsIn(gaps, s.Shifted.Tolerance), len(gaps)) < 0.25
-}
-
-// bandFor puts the cap above the worst trial's upper bound on the rate of tells.
-func (m metric) bandFor(tolerance, leastCap float64, trials []trial) Band {
-	const confidence = 0.8
-	band := Band{Tolerance: m.bounded(tolerance), Cap: leastCap}
-	for _, t := range trials {
-		band.Cap = max(band.Cap, stats.Rounded(m.headroom*stats.UpperBound(tellsIn(t.gaps, band.Tolerance), len(t.gaps), confidence)))
-	}
-	return band
-}
-
-func (m metric) bounded(tolerance float64) float64 {
-	return math.Ceil(min(tolerance, m.widest)*1e4) / 1e4
-}
-
-func tellsIn(gaps []float64, tolerance float64) int {
-	return len(list.Where(gaps, func(gap float64) bool { return gap > tolerance }))
+	return s.typicalShift(neighbours) <= s.Range.ShiftLimit
 }

@@ -1,211 +1,275 @@
 package behaviour
 
 import (
-	"fmt"
 	"math"
 
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
-	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
 	"driftgate/probes"
 )
 
+// Result is a [Comparison] with what it takes to explain and to continue it.
+type Result struct {
+	Comparison
+	// Wants lists the probes to send next. Urgent is set if they test or explain a confirmed change.
+	Wants  []probes.ID
+	Urgent bool
+	// Doubt says what keeps an open window from passing, if it is more than too few replies.
+	Doubt Doubt
+
+	options   Options
+	signature *Signature
+	ledger    *ledger
+	foreign   *foreignTest
+	shift     shiftTest
+	errors    errorTest
+}
+
+// Doubt is a reason not to pass.
+type Doubt int
+
+// Doubts.
 const (
-	// firstLook is enough replies to catch a full swap before more are bought.
-	firstLook   = 8
-	largestLook = 32
-	mostReplies = 512
-	// confirmingEvidence is what the reserved prompts must reach on their own.
-	confirmingEvidence = 10
+	NoDoubt Doubt = iota
+	// Suspicious is set when replies look changed, but not surely.
+	Suspicious
+	// Lacking is set when too many replies cannot be scored.
+	Lacking
+	// SingledOut is set when errors hit behaviour prompts and spare other probes.
+	SingledOut
 )
 
-// Test is a [Comparison] with what it takes to continue it.
-type Test struct {
-	Comparison
-	Signature *Signature
-	// main and reserve bet on separate prompts, and overall counts both towards a pass.
-	main, reserve book
-	overall       stakes
-	// Asked counts replies, scored or not. Lacking counts those without the channel.
-	Asked, Lacking int
-	asks           map[int]*promptRecord
-	confirmed      bool
-	// Wants lists the prompts to send before looking again.
-	Wants []probes.ID
+// Options say how to compare.
+type Options struct {
+	Alpha float64
+	// Quick buys no more replies than the stated confidence needs.
+	Quick bool
+	// BesideLogprobs is set when the window also asks for logprobs, so that not asking is a condition of its own.
+	BesideLogprobs bool
+	// Announces tells a new fingerprint. Replies with one get a bet of their own.
+	Announces func(fingerprint string) bool
 }
 
-// promptRecord is what one prompt has shown in this window.
-type promptRecord struct {
-	replies, shiftedTells, foreignTells int
-}
-
-// Compare replays a window against a signature, one reply at a time.
-func Compare(s *Signature, observations []probes.Observation, alpha float64, newFingerprint func(string) bool) *Test {
-	w := window.New(observations)
-	c := &Test{Signature: s, asks: map[int]*promptRecord{}, Comparison: Comparison{
-		Mode: s.Mode, Alpha: alpha, Confidence: 1 - metricFor(s.Mode).miss,
-	}}
-	prompts := map[probes.ID]Prompt{}
-	for _, prompt := range s.Prompts {
-		prompts[s.Prompt(prompt.Index)], c.asks[prompt.Index] = prompt, &promptRecord{}
+// Compare holds a window against the signature.
+func (s *Signature) Compare(w *window.Index, options Options) *Result {
+	alpha := options.Alpha
+	r := &Result{options: options, signature: s, ledger: s.ledgerOf(w), Comparison: Comparison{Mode: s.Mode, Alpha: alpha, Outcome: Undecided, Confidence: confidence}}
+	if s.Empty() {
+		r.foreign = &foreignTest{}
+		return r
 	}
-	for _, o := range w.Replies {
-		if prompt, enrolled := prompts[o.Probe]; enrolled {
-			c.score(o, prompt, newFingerprint(o.Provenance.Fingerprint))
+	groupOf := func(e *entry) string {
+		if options.Announces(e.provenance.Fingerprint) {
+			return e.provenance.Route() + " announced"
+		}
+		return e.provenance.Route()
+	}
+	r.foreign = s.testForeign(r.ledger, bands{s.Range.Far, s.Range.Foreign}, alpha, groupOf)
+	r.shift = s.testShifts(r.ledger, alpha)
+	r.Change = r.classify()
+	r.summarise()
+	if r.Change == SmallShift {
+		// A waiver of this shift must not admit another model, so the search goes on beyond it.
+		const beyondShift = 3
+		wide := min(beyondShift*r.MedianGap, s.metric().traits().widest)
+		r.foreign = s.testForeign(r.ledger, s.noisiest(bands{max(wide, s.Range.Far), max(wide, s.Range.Foreign)}), alpha, groupOf)
+		if r.foreign.confirmed(alpha) {
+			r.Change = PartOfTraffic
+			r.summarise()
 		}
 	}
-	c.summarise()
-	c.Outcome = c.outcome()
-	c.Wants = c.nextPrompts(w)
-	return c
+	if s.design().sampling {
+		r.errors = s.testErrors(w, r.stretch(), alpha)
+	}
+	r.settle()
+	return r
 }
 
-func (c *Test) score(o probes.Observation, prompt Prompt, newFingerprint bool) {
-	s := c.Signature
-	c.Asked++
-	sample, measured := s.sampleOf(o)
-	if !measured {
-		// A reply that hides the channel is no evidence of a swap, but could be one.
-		c.Lacking++
-		c.overall.foreign.Add(true)
-		return
+// classify says what kind of change the window shows, if any.
+func (r *Result) classify() Change {
+	s, foreign := r.signature, r.foreign.confirmed(r.Alpha)
+	if !foreign && r.shift.standing != beyond {
+		return ""
 	}
-	gap, scored := s.gap(sample, prompt.Samples)
-	if !scored {
-		return
+	all := r.shift
+	if all.cohort != "" {
+		all = shiftTest{prompts: s.sidesIn(r.ledger, r.ledger.scored())}
 	}
-	bets := &c.main
-	if prompt.reserved() {
-		bets = &c.reserve
+	// A change to all of the traffic moves even the calmest quarter of the replies by half of the limit.
+	const calmest, ofLimit = 0.25, 0.5
+	var singles []sides
+	for _, p := range all.prompts {
+		singles = append(singles, sides{p.now[:1], p.then})
 	}
-	route := o.Provenance.Route()
-	if newFingerprint {
-		route += " new-fingerprint"
-	}
-	record, m := c.asks[prompt.Index], metricFor(s.Mode)
-	shifted, foreign := gap > s.Shifted.Tolerance, gap > s.Foreign.Tolerance
-	for _, group := range append(bets.groups(route), &c.overall) {
-		if record.shiftedTells < m.strikes {
-			group.shifted.Settle(shifted, s.Shifted.Cap)
-		}
-		if record.foreignTells < m.strikes {
-			group.foreign.Settle(foreign, m.capAfter(s.Foreign, record.replies))
-		}
-	}
-	if foreign && c.awaitsRepeat(record) {
-		// Twice running is no small share of the traffic. The shifted band keeps the tell.
-		c.overall.foreign.WithdrawTell()
-	}
-	record.replies++
-	if shifted {
-		record.shiftedTells++
-	}
-	if foreign {
-		record.foreignTells++
-	}
-
-	evidence := c.main.evidence()
-	c.Replies = append(c.Replies, ScoredReply{
-		Gap: stats.Rounded(gap), Reserved: prompt.reserved(), Evidence: stats.Rounded(math.Log10(evidence)), Provenance: o.Provenance,
-	})
-	if c.AlarmAt == 0 && evidence >= 1/c.Alpha {
-		c.AlarmAt = len(c.Replies)
-	}
-	c.confirmed = c.confirmed || prompt.reserved() && c.reserve.evidence() >= confirmingEvidence
-}
-
-// awaitsRepeat reports whether a prompt's only reply was a tell that a near-tie may explain.
-func (c *Test) awaitsRepeat(record *promptRecord) bool {
-	return metricFor(c.Mode).forks && record.replies == 1 && record.foreignTells == 1
-}
-
-func (c *Test) summarise() {
-	s := c.Signature
-	gaps := list.Each(c.Replies, func(reply ScoredReply) float64 { return reply.Gap })
-	c.MedianGap = stats.Quantile(0.5, gaps)
-	const shiftedMargin = 2.5
-	m := metricFor(s.Mode)
-	c.Shifted = BandTest{s.Shifted, tellsIn(gaps, s.Shifted.Tolerance), s.Shifted.excluded(m.leastExcluded, shiftedMargin)}
-	c.Foreign = BandTest{s.Foreign, tellsIn(gaps, s.Foreign.Tolerance), s.Foreign.excluded(m.leastExcluded, m.capMargin)}
-	const confidence = 0.975
-	tells := c.Telling().Tells
-	c.Share = stats.Interval{
-		Estimate: stats.Rounded(stats.Share(tells, len(gaps))),
-		Low:      stats.Rounded(stats.LowerBound(tells, len(gaps), confidence)),
-		High:     stats.Rounded(stats.UpperBound(tells, len(gaps), confidence)),
-	}
-}
-
-// Telling is the band that describes the change: the narrow one only if it holds clearly more than its cap.
-func (c *Test) Telling() BandTest {
-	slight := c.Shifted.Tells - c.Foreign.Tells
-	if stats.Share(slight, len(c.Replies)-c.Foreign.Tells) > c.Shifted.Cap {
-		return c.Shifted
-	}
-	return c.Foreign
-}
-
-func (c *Test) outcome() Outcome {
+	terms, _ := s.estimator().terms(singles)
+	whole := root(stats.Quantile(calmest, terms)) > ofLimit*s.Range.ShiftLimit
 	switch {
-	case c.AlarmAt > 0 && c.confirmed:
-		return Confirmed
-	case c.AlarmAt > 0:
-		return Alarmed
-	case c.excludes(c.overall) && (!c.main.suspicious() || c.Asked >= mostReplies):
-		return Cleared
+	case !whole && foreign:
+		return PartOfTraffic
+	case !whole && r.manyForeign() && !r.exhausted():
+		// The shift may be a few foreign replies, which their own bet will show.
+		r.shift.standing = doubtful
+		return ""
+	case !whole && r.manyForeign(), r.shift.cohort != "" && !whole && s.anotherModel(r.shift.prompts):
+		return PartOfTraffic
+	case s.anotherModel(all.prompts):
+		return AnotherModel
 	default:
-		return Undecided
+		return SmallShift
 	}
 }
 
-// excludes reports whether the tallies rule out both bands' shares of swapped traffic.
-func (c *Test) excludes(s stakes) bool {
-	return c.rulesOut(s.shifted.Tally, c.Shifted) && c.rulesOut(s.foreign.Tally, c.Foreign)
+// manyForeign reports whether foreign replies are surely more than their cap.
+func (r *Result) manyForeign() bool {
+	return r.signature.metric().traits().mixable && tally(r.ledger.scored(), r.foreign.isForeign).Lower(confidence) > r.foreign.cap
 }
 
-func (c *Test) rulesOut(t stats.Tally, band BandTest) bool {
-	return t.Below(band.Excluded) >= 1/(1-c.Confidence)
+func (r *Result) exhausted() bool { return len(r.ledger.entries) >= r.signature.design().mostReplies }
+
+// looksAtShares reports whether a pass must rule out a swap on part of the traffic.
+func (r *Result) looksAtShares() bool {
+	return r.signature.design().sampling && r.foreign.traits.share > 0
 }
 
-// LacksChannel reports whether so many replies lack the channel that more would not help.
-func (c *Test) LacksChannel() bool {
-	return c.Lacking >= firstLook && stats.Share(c.Lacking, c.Asked) >= c.Foreign.Excluded/2
-}
-
-// Sounded reports whether the evidence passed the threshold, confirmed or not.
-func (c *Test) Sounded() bool { return c != nil && c.AlarmAt > 0 }
-
-// Fits is stricter than a pass. A noisy backend has a wide honest range, which a
-// close relative can lie within; the relative's typical gap gives it away.
-func (c *Test) Fits() bool {
-	s := c.Signature
-	return c.Outcome == Cleared && c.MedianGap <= (s.TypicalGap+s.Shifted.Tolerance)/2
-}
-
-// AwaitsReserve reports whether the alarm has sounded and no reserved prompt has been scored yet.
-func (c *Test) AwaitsReserve() bool {
-	return c.Outcome == Alarmed && c.reserve.all.foreign.Replies == 0
-}
-
-// Describe says how many replies were tells.
-func (c *Test) Describe() string {
-	band := c.Telling()
-	gaps := list.Each(c.Replies, func(reply ScoredReply) float64 { return reply.Gap })
-	text := fmt.Sprintf("%d of %d replies lie outside the honest range", band.Tells, len(c.Replies))
-	if band.Tells == 0 {
-		return text
+// stretch is how many distinct prompts a pass needs.
+func (r *Result) stretch() int {
+	if r.looksAtShares() {
+		return min(r.foreign.stretch(), len(r.signature.Prompts))
 	}
-	tells := list.Where(gaps, func(gap float64) bool { return gap > band.Tolerance })
-	return fmt.Sprintf("%s (gap %.2g, tolerance %.2g): %s of traffic (95%% interval %s to %s)", text,
-		stats.Quantile(0.5, tells), band.Tolerance, words.Percent(c.Share.Estimate), words.Percent(c.Share.Low), words.Percent(c.Share.High))
+	return min(r.signature.design().look, len(r.signature.Prompts))
 }
 
-// Worth says what a pass rules out.
-func (c *Test) Worth() string {
-	if c.Outcome != Cleared {
-		return words.Plural(len(c.Replies), "reply") + " scored"
+// suspects reports whether some prompt is in doubt, so that all the others are worth asking.
+func (r *Result) suspects() bool { return len(r.foreign.lasting)+len(r.foreign.unanswered) > 0 }
+
+// sweep is how many replies every prompt then gets, so that nine in ten of those that are routed away show.
+func (r *Result) sweep() int {
+	const wanted = 0.9
+	if power := r.foreign.traits.farPower; power > 0 {
+		return int(math.Ceil(math.Log(1-wanted) / math.Log(1-power)))
 	}
-	return fmt.Sprintf("%d replies rule out a gap over %.2g on %s of traffic, or over %.2g on %s (%s confidence)", len(c.Replies),
-		c.Foreign.Tolerance, words.Percent(c.Foreign.Excluded), c.Shifted.Tolerance, words.Percent(c.Shifted.Excluded), words.Percent(c.Confidence))
+	return 1
+}
+
+// excludes reports whether the window has ruled out what a pass must, apart from a shift.
+func (r *Result) excludes() bool {
+	f := r.foreign
+	unasked := tally(r.ledger.accounts, func(a *account) bool { return len(a.scored) < r.sweep() && a.open() })
+	switch {
+	case len(f.pending) > 0, f.doubtful(), r.errors.open, r.suspects() && unasked.Hits > 0:
+		return false
+	case f.distinct.Trials+len(f.unanswered) < r.stretch(), f.distinct.Trials == 0:
+		return false
+	case !r.looksAtShares():
+		return !r.lacks()
+	default:
+		return f.excludes(0) && !r.suspiciousGroup() || r.exhausted() && r.withinCap()
+	}
+}
+
+// withinCap lets a full window pass on a rough day, when foreign replies are too many to rule
+// the usual share out, but are not shown to exceed their cap. The pass states the larger share.
+func (r *Result) withinCap() bool { return r.foreign.foreignTally.Lower(confidence) <= r.foreign.cap }
+
+// suspiciousGroup reports whether half of some route's replies are foreign, however few it has had.
+func (r *Result) suspiciousGroup() bool {
+	byRoute := map[string]stats.Tally{}
+	for _, e := range r.ledger.scored() {
+		t := byRoute[e.provenance.Route()]
+		t.Add(r.foreign.isForeign(e))
+		byRoute[e.provenance.Route()] = t
+	}
+	for _, t := range byRoute {
+		if 2*t.Hits >= t.Trials {
+			return true
+		}
+	}
+	return false
+}
+
+// lacks reports whether so many replies cannot be scored that more would not help.
+func (r *Result) lacks() bool {
+	unscored := tally(r.ledger.entries, func(e *entry) bool { return !e.scored && (!e.account.unanswered() || len(r.foreign.unanswered) > 1) })
+	if !r.looksAtShares() {
+		return 2*unscored.Hits > unscored.Trials
+	}
+	return unscored.Hits >= r.signature.design().opening && unscored.Rate() >= r.foreign.foreignRate
+}
+
+// settle sets the outcome, and what to send next.
+func (r *Result) settle() {
+	f := r.foreign
+	switch {
+	case r.Change != "":
+		r.Outcome = Confirmed
+		if r.Wants = r.explanation(); len(r.Wants) > 0 {
+			r.Urgent = true
+		} else if r.Change == SmallShift && !r.excludes() {
+			r.Wants, r.Doubt = r.nextPrompts(), Suspicious
+		}
+	case r.errors.singledOut:
+		r.Doubt = SingledOut
+	case r.lacks():
+		r.Doubt = Lacking
+	case r.excludes() && r.shift.standing <= unusual:
+		r.Outcome = Cleared
+	default:
+		r.Wants = r.nextPrompts()
+		// A stray far reply in a window that an outage cut short is no ground for suspicion.
+		foreign := tally(r.ledger.scored(), f.isForeign)
+		const byChance = 0.1
+		if foreign.Tail(f.cap+f.lastingCap) <= byChance || len(f.lasting) > 0 || r.shift.standing >= unsettled && r.shift.square.Lower(confidence) > r.Shift.Usual*r.Shift.Usual {
+			r.Doubt = Suspicious
+		} else if len(r.Wants) == 0 && r.Ledger.Unscored > 0 {
+			r.Doubt = Lacking
+		} else if len(r.Wants) == 0 {
+			r.Doubt = Suspicious
+		}
+	}
+	if r.Outcome == Cleared && r.looksAtShares() {
+		share := f.share()
+		if !f.excludes(0) {
+			share = max(share, f.foreignTally.Upper(confidence)/f.traits.foreignPower)
+		}
+		r.Foreign.Excluded = math.Ceil(100*min(1, share+r.errors.doubt)-1e-9) / 100
+		r.Shifted.Excluded = r.Foreign.Excluded
+	}
+}
+
+func (r *Result) summarise() {
+	s, f, scored := r.signature, r.foreign, r.ledger.scored()
+	far, foreign := tally(scored, f.isFar), tally(scored, f.isForeign)
+	r.AlarmAt, r.MedianGap = f.alarmAt, stats.Rounded(stats.Quantile(0.5, r.ledger.gaps()))
+	r.Shifted = BandTest{Band: Band{f.far, f.cap}, Tells: far.Hits}
+	r.Foreign = BandTest{Band: Band{f.foreign, f.cap}, Tells: foreign.Hits}
+	r.Ledger = &Ledger{
+		Matched: foreign.Trials - foreign.Hits, Foreign: foreign.Hits, Prompts: f.distinct.Trials,
+		Unscored: r.ledger.failed + len(r.ledger.entries) - len(scored),
+	}
+	// Repeats go to the prompts that were far, and would overstate the share.
+	firsts := tally(list.Where(scored, func(e *entry) bool { return !e.repeat }), f.isFar)
+	if len(f.lasting) == 0 {
+		firsts = far
+	}
+	const twoSided = 0.975
+	r.Share = stats.Interval{Estimate: stats.Rounded(firsts.Rate()), Low: stats.Rounded(firsts.Lower(twoSided)), High: stats.Rounded(firsts.Upper(twoSided))}
+	r.Replies = make([]ScoredReply, len(scored))
+	for i, e := range scored {
+		r.Replies[i] = ScoredReply{Gap: stats.Rounded(e.gap), Reserved: e.repeat, Evidence: stats.Rounded(math.Log10(f.evidence[i]))}
+	}
+
+	square := r.shift.square
+	if r.Change != "" {
+		e := s.estimator()
+		e.divergence = s.metric().divergence
+		square = e.square(r.shift.prompts)
+	}
+	r.Shift = &Shift{Scatter: s.Noise.Scatter, Usual: s.Range.UsualShift, Limit: s.Range.ShiftLimit}
+	if square.Terms > 0 {
+		r.Shift.Estimate, r.Shift.Low = stats.Rounded(root(square.Mean)), stats.Rounded(root(square.Lower(confidence)))
+		if high := square.Upper(confidence); !math.IsInf(high, 1) {
+			r.Shift.High = stats.Rounded(root(high))
+		}
+	}
 }

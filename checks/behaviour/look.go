@@ -4,65 +4,127 @@ import (
 	"cmp"
 	"slices"
 
-	"driftgate/checks/internal/window"
+	"driftgate/checks/internal/list"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
-// nextPrompts chooses the replies to buy before looking again.
-func (c *Test) nextPrompts(w *window.Index) []probes.ID {
-	s := c.Signature
-	if c.Outcome == Cleared || c.Outcome == Confirmed || c.LacksChannel() {
-		return nil
-	}
-	var open, repeats []probes.ID
-	for _, prompt := range s.Prompts {
-		switch id, record := s.Prompt(prompt.Index), c.asks[prompt.Index]; {
-		case prompt.reserved() != (c.Outcome == Alarmed), w.GivenUp(id):
-		case record.foreignTells < metricFor(s.Mode).strikes:
-			open = append(open, id)
-		case c.awaitsRepeat(record) && c.Outcome == Undecided && len(w.Asked(id)) < window.MostFailures:
-			repeats = append(repeats, id)
+// largestLook bounds the replies that are bought before looking again, apart from those that measure a shift.
+const largestLook = 48
+
+// order is how many replies to ask of each prompt.
+type order map[*account]int
+
+// reach brings the accounts to n scored replies each.
+func (o order) reach(n int, accounts []*account) {
+	for _, a := range accounts {
+		if a.open() {
+			o[a] = max(o[a], n-len(a.scored))
 		}
 	}
-	slices.SortStableFunc(open, func(a, b probes.ID) int { return cmp.Compare(len(w.Asked(a)), len(w.Asked(b))) })
-	look := c.lookSize(len(repeats))
-	if c.goesDeep() {
-		open = slices.Repeat(open[max(0, len(open)-firstLook):], look)
-	}
-	wants := slices.Concat(repeats, open[:min(look, len(open))])
-	return wants[:max(0, min(len(wants), mostReplies-c.Asked))]
 }
 
-// goesDeep reports whether to repeat the most asked prompts, whose caps have fallen
-// furthest. That waits until a change to all of the traffic has been ruled out.
-func (c *Test) goesDeep() bool {
-	shifted := c.main.all.shifted.Tally
-	if c.Outcome == Alarmed {
-		shifted = c.reserve.all.shifted.Tally
+func (o order) size() int {
+	size := 0
+	for _, count := range o {
+		size += count
 	}
-	return metricFor(c.Mode).forks && shifted.Replies >= 2*firstLook && c.rulesOut(shifted, c.Shifted)
+	return size
 }
 
-// lookSize is what a pass would take if the repeats explained their tells and no further reply were one.
-func (c *Test) lookSize(repeats int) int {
+// spread adds replies to the least asked prompts until the order has the given size.
+func (o order) spread(size int, accounts []*account) {
+	for len(accounts) > 0 && o.size() < size {
+		o[slices.MinFunc(accounts, func(a, b *account) int { return cmp.Compare(a.replies()+o[a], b.replies()+o[b]) })]++
+	}
+}
+
+// ids lists the order pass by pass, so that repeats of one prompt do not share a batch.
+func (o order) ids(accounts []*account) []probes.ID {
+	var ids []probes.ID
+	for pass := 0; len(ids) < o.size(); pass++ {
+		for _, a := range accounts {
+			if pass < o[a] {
+				ids = append(ids, a.id)
+			}
+		}
+	}
+	return ids
+}
+
+// nextPrompts chooses the replies to buy before looking again.
+func (r *Result) nextPrompts() []probes.ID {
+	d, f, accounts := r.signature.design(), r.foreign, r.ledger.accounts
+	open := list.Where(accounts, func(a *account) bool { return a.open() && !slices.Contains(f.lasting, a) })
+	wanted := order{}
+	if r.exhausted() {
+		return nil
+	}
+	if len(r.ledger.entries) == 0 {
+		wanted.spread(d.opening, open)
+		return wanted.ids(accounts)
+	}
+	if r.options.Quick && d.sampling {
+		d.look = d.quickLook
+	}
+	wanted.reach(1, open[:min(d.look, len(open))])
+	if r.suspects() || !d.sampling && len(f.pending) > 0 {
+		wanted.reach(r.sweep(), open)
+	}
+	for _, a := range f.pending {
+		// One repeat clears a rare state. A prompt that was far twice gets two more.
+		wanted[a] = min(len(a.scored), 2)
+	}
+	// The first look must be in before a shift is worth measuring by repeats.
+	if f.distinct.Trials >= r.stretch() && r.Change == "" && r.shift.standing == unsettled {
+		if next := slices.IndexFunc(d.depths, func(depth int) bool { return depth > r.shift.depth }); next >= 0 {
+			wanted.reach(d.depths[next], open)
+		}
+		if wanted.size() == 0 {
+			// Only some of a prompt's replies come by the route that is in doubt.
+			wanted.spread(len(open), open)
+		}
+	}
+	if r.looksAtShares() && !f.doubtful() {
+		more := 0
+		for more < largestLook && !f.excludes(more) {
+			more++
+		}
+		if r.suspiciousGroup() || r.shift.standing == doubtful && r.manyForeign() {
+			more = largestLook
+		}
+		if more > 0 {
+			// A short look takes as long as one that fills the connections.
+			wanted.spread(max(more, d.opening), open)
+		}
+	}
+	if !r.errors.open || f.distinct.Trials < r.stretch() {
+		return wanted.ids(accounts)
+	}
+	wanted.spread(followUp, open)
+	var ids []probes.ID
+	for _, id := range wanted.ids(accounts) {
+		ids = append(ids, id.As(families.Control), id)
+	}
+	return ids
+}
+
+// explanation returns what is worth sending after a change is confirmed: a second reply
+// to tell a shift from scatter, and enough prompts to say how much of the traffic changed.
+func (r *Result) explanation() []probes.ID {
+	d, accounts := r.signature.design(), r.ledger.accounts
+	wanted := order{}
 	switch {
-	case c.Asked == 0, c.Outcome == Alarmed && c.reserve.all.foreign.Replies == 0:
-		return firstLook
-	case c.Outcome == Alarmed:
-		return 2 * firstLook
+	case r.signature.Setting == families.InConversation && r.Ledger.Prompts < len(list.Where(accounts, (*account).open)):
+		// Every kind of request is needed to name the one that it depends on.
+		wanted.reach(1, accounts)
+	case r.AlarmAt == 0 && r.Change != PartOfTraffic && r.shift.depth < 2:
+		wanted.reach(2, list.Where(accounts, func(a *account) bool { return len(a.scored) > 0 }))
+	case d.sampling:
+		wanted.reach(1, accounts[:min(2*d.opening, len(accounts))])
 	}
-	hoped, look := c.overall, 0
-	for range repeats {
-		hoped.foreign.WithdrawTell()
+	if r.exhausted() {
+		return nil
 	}
-	for ; look < largestLook && !c.excludes(hoped); look++ {
-		hoped.shifted.Add(false)
-		hoped.foreign.Add(false)
-	}
-	if look == 0 && repeats == 0 {
-		// Only suspicion keeps the window open, and it takes many replies to settle.
-		return largestLook
-	}
-	// A short look takes as long as one that fills the connections.
-	return max(look, firstLook-repeats)
+	return wanted.ids(accounts)
 }

@@ -1,86 +1,84 @@
+// Package behaviour enrols how a model replies, and compares later windows with that.
+//
+// Three things move a reply. Scatter is drawn afresh for each request, and repeats
+// average it away. A shift lasts on a prompt, and is held against what honest days do.
+// Foreign replies lie far from everything enrolled, and are bet on. A ledger accounts
+// for every attempt, so that what could not be scored widens the doubt.
+//
+// The package works on observations in memory. It sends nothing and decides no policy.
 package behaviour
 
 import (
-	"driftgate/checks/finding"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
-// metric is one way of measuring behaviour. The comparison engine is the same for all.
-type metric struct {
-	channel     finding.Channel
+// metric is one way of reading replies. Enrolment and comparison are the same for all.
+type metric interface {
+	traits() traits
+	// read extracts a reply's state. It fails for a reply that lacks it.
+	read(o probes.Observation) (Sample, bool)
+	// divergence is the squared distance between two replies to one prompt.
+	divergence(a, b Sample) float64
+	// gauge returns how far a reply lies from the given samples of its prompt.
+	gauge(s *Signature) gauge
+	// steady reports whether a prompt's samples agree well enough to judge by.
+	steady(samples []Sample) bool
+	// suits says why the model is not one for this metric, if a pilot shows that.
+	suits(pilot *Signature) error
+	// limits says what an honest host with this noise can do, before any of its days was seen.
+	limits(n Noise) limits
+	// size writes a shift as a number on the metric's scale.
+	size(shift float64) string
+}
+
+type gauge func(prompt *Prompt, reply Sample, enrolled []Sample) float64
+
+// traits are a metric's constants.
+type traits struct {
 	description string
-	// gap scores a reply against the enrolled samples of its prompt.
-	gap func(reply Sample, enrolled []Sample) float64
-	// stable reports whether a prompt's samples agree well enough to judge by.
-	stable func(enrolled []Sample) bool
-	// tolerances turns held-out gaps into the shifted and foreign tolerances.
-	tolerances func(t trial, grid float64) (shifted, foreign float64)
-	// widest is the highest tolerance that another model still exceeds.
+	// scale follows a size.
+	scale string
+	// rival is what a pass rules out on part of the traffic, and blind what the metric cannot see.
+	rival, blind string
+	// lacking says why replies cannot be read.
+	lacking string
+	// share is the part of the traffic on which a pass rules another model out. It is zero
+	// where one reply says too little, and only a change to all of the traffic shows.
+	share float64
+	// farPower and foreignPower are the least shares of another model's replies that lie beyond each band.
+	farPower, foreignPower float64
+	// widest is the highest band that another model's replies still pass.
 	widest float64
-
-	// Approval sends prompts passes times. One at a time, it sends serial of them once
-	// more, and pairs of them twice behind a fresh prefix.
-	prompts, passes, serial, pairs int
-	// allowFor widens the bands for the gaps within those pairs.
-	allowFor func(s *Signature, pairGaps []float64)
-
-	// headroom is how far a cap lies above the held-out rate of tells, for noise that approval did not see.
-	headroom float64
-	// foreignCap is the least cap on the honest rate of foreign replies.
-	foreignCap float64
-	// A pass rules out foreign replies at a rate of leastExcluded, or of capMargin times their cap if that is more.
-	leastExcluded, capMargin float64
-	// miss is the accepted chance of admitting a swap at the excluded rate.
-	miss float64
-	// strikes is how often one prompt may count against the endpoint, since an honest oddity recurs on the same prompt.
-	strikes int
-	// forks is set where honest tells come from near-ties, which belong to
-	// particular prompts. See [metric.capAfter].
-	forks bool
+	// anotherModel is the shift from which a change is no small one.
+	anotherModel float64
+	// leastSpread is the least that the prompts' estimates of a squared shift vary by, over their mean and noise.
+	leastSpread float64
+	// forkRate is how many prompts honestly turn far for a whole day, for each that moves at all.
+	forkRate float64
+	// mixable is set where honest replies to one prompt never lie as far apart as two models'.
+	mixable bool
 }
 
-func metricFor(mode probes.Kind) metric {
-	switch mode {
-	case probes.Logprobs:
-		return metric{
-			channel: finding.Logprobs, description: "first-token logprobs",
-			gap: logprobGap, stable: logprobsStable, tolerances: logprobTolerances, widest: 1,
-			prompts: 64, passes: 4, serial: 12, pairs: 10, allowFor: allowForLogprobRounding,
-			headroom: 1.75, foreignCap: 0.01, leastExcluded: 0.1, capMargin: 2.5, miss: 0.02, strikes: 1,
-		}
-	case probes.Greedy:
-		// Another model shares a reply's opening now and then, so a tenth of the traffic gives fewer tells than that.
-		return metric{
-			channel: finding.Answers, description: "greedy continuations",
-			gap: greedyGap, stable: greedyStable, tolerances: greedyTolerances, widest: 0.4,
-			prompts: 64, passes: 6, serial: 12, pairs: 20, allowFor: allowForGreedyRounding,
-			headroom: 1.75, foreignCap: 0.015, leastExcluded: 0.08, capMargin: 1, miss: 0.05, strikes: 1, forks: true,
-		}
-	default:
-		// Sampled replies cost several times more, so there are fewer of them. They
-		// do not depend on the batch that they were in, and their oddities do not persist.
-		// Sampling is most of their noise, and approval sees that in full.
-		return metric{
-			channel: finding.Answers, description: "lists of short answers",
-			gap: itemsGap, stable: itemsStable, tolerances: itemsTolerances, widest: 0.7,
-			prompts: 24, passes: 10,
-			headroom: 1.25, foreignCap: 0.012, leastExcluded: 0.1, capMargin: 2.5, miss: 0.1, strikes: 4,
-		}
-	}
+// limits are the least bands and the largest honest shift.
+type limits struct{ shift, far, foreign float64 }
+
+var metrics = map[families.Kind]metric{
+	families.Logprobs: logprobs{},
+	families.Greedy:   greedy{},
+	families.Items:    lists{},
+	families.Words:    prose{},
 }
 
-// capAfter is the foreign cap for a prompt that has already matched in this window.
-// A near-tie can settle the other way for a whole day, so a prompt's first reply
-// gets more room. Each match then shows that the prompt has no such tie, as the
-// enrolled replies did, while another backend's replies stay just as likely.
-func (m metric) capAfter(band Band, matches int) float64 {
-	const enrolled, leastFirstCap, leastCap = 4, 0.05, 0.01
-	switch {
-	case !m.forks:
-		return band.Cap
-	case matches == 0:
-		return min(highestCap, max(leastFirstCap, 2*band.Cap))
-	default:
-		return max(leastCap, band.Cap*enrolled/float64(enrolled+matches))
+func describe(m metric, shift float64) string { return m.size(shift) + " " + m.traits().scale }
+
+// nearest is the gauge of metrics whose honest replies hop among a few states.
+func nearest(m metric) gauge {
+	return func(_ *Prompt, reply Sample, enrolled []Sample) float64 {
+		least := m.divergence(reply, enrolled[0])
+		for _, sample := range enrolled[1:] {
+			least = min(least, m.divergence(reply, sample))
+		}
+		return root(least)
 	}
 }

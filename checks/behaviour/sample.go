@@ -15,7 +15,8 @@ import (
 type Sample struct {
 	// Window counts from 1, and Route indexes [Signature.Routes].
 	Window, Route int
-	Serial        bool
+	// Serial is set for a reply that a version 1 approval asked for alone.
+	Serial bool
 	// Count is how many replies had this state.
 	Count  int
 	Top    []probes.Candidate
@@ -31,6 +32,8 @@ const (
 	sampleHeader   = "w%d r%d %c x%d"
 	serialMark     = 's'
 	concurrentMark = 'c'
+	// nextToken parts the candidates for one token from those for the next.
+	nextToken = "|"
 )
 
 // MarshalText writes "w1 r0 c x3" and then each token:logprob or answer hash.
@@ -40,7 +43,10 @@ func (s Sample) MarshalText() ([]byte, error) {
 		condition = serialMark
 	}
 	text := fmt.Appendf(nil, sampleHeader, s.Window, s.Route, condition, s.Count)
-	for _, candidate := range s.Top {
+	for i, candidate := range s.Top {
+		if i > 0 && candidate.Position != s.Top[i-1].Position {
+			text = append(text, " "+nextToken...)
+		}
 		text = fmt.Appendf(text, " %s:%s", candidate.Token, strconv.FormatFloat(candidate.Logprob, 'f', -1, 64))
 	}
 	for _, hash := range s.Answer {
@@ -72,7 +78,12 @@ func (s *Sample) UnmarshalText(text []byte) error {
 	if s.Window < 1 || s.Route < 0 || s.Count < 1 || s.Count > mostRepeats {
 		return damaged()
 	}
+	position := 0
 	for _, field := range fields[headerFields:] {
+		if field == nextToken {
+			position++
+			continue
+		}
 		hash, digits, isCandidate := strings.Cut(field, ":")
 		if !isCandidate {
 			s.Answer = append(s.Answer, probes.Hash(hash))
@@ -82,7 +93,7 @@ func (s *Sample) UnmarshalText(text []byte) error {
 		if err != nil || math.IsNaN(logprob) || math.IsInf(logprob, 0) {
 			return damaged()
 		}
-		s.Top = append(s.Top, probes.Candidate{Token: probes.Hash(hash), Logprob: logprob})
+		s.Top = append(s.Top, probes.Candidate{Token: probes.Hash(hash), Logprob: logprob, Position: position})
 	}
 	return nil
 }

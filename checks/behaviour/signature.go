@@ -3,26 +3,55 @@ package behaviour
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"driftgate/checks/internal/list"
+	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
-// Signature is a backend's behaviour on one script, with its honest range.
+// Signature is a backend's behaviour on one script. Everything but its samples, days
+// and hidden noise follows from those, and is stored so that a lock's diff shows it.
 type Signature struct {
-	probes.Script
-	Shifted Band `json:"shifted"`
-	Foreign Band `json:"foreign"`
-	// TypicalGap is the median gap of held-out replies, and TellRate their share outside Shifted.
-	TypicalGap float64 `json:"typical_gap"`
-	TellRate   float64 `json:"tell_rate"`
-	// Grid is the step to which the host rounds its logits, if it does.
-	Grid   float64  `json:"grid,omitempty"`
+	families.Script
+	// Greedy is set when temperature 0 was sent, so that text which is sampled now cannot be compared.
+	Greedy bool  `json:"greedy,omitempty"`
+	Noise  Noise `json:"noise"`
+	Range  Range `json:"range"`
+	// Days lists the dates of the windows that were folded in.
+	Days   []string `json:"days,omitempty"`
 	Routes []string `json:"routes"`
-	// ByRoute is set when a known route's replies are compared with that route's samples alone.
-	ByRoute bool     `json:"by_route,omitempty"`
+	// States are the ways in which the backend was seen to behave. Most have one.
+	States  []State  `json:"states,omitempty"`
 	Prompts []Prompt `json:"prompts"`
+}
+
+// Noise is how replies to one prompt differ within a window, in the metric's sizes.
+type Noise struct {
+	Scatter float64 `json:"scatter"`
+	// Hop is the typical scatter of those replies that differ at all. An engine that
+	// mostly repeats itself exactly shows in the few others what a restart does to all.
+	Hop float64 `json:"hop,omitempty"`
+	// Hidden is the scatter between a cold and a cached prompt, which a server with one slot shows nowhere else.
+	Hidden float64 `json:"hidden,omitempty"`
+	// Grid is the step to which the host rounds its logits, if it does.
+	Grid float64 `json:"grid,omitempty"`
+}
+
+// Range is what counts as honest.
+type Range struct {
+	// A shift over UsualShift warns, and one beyond ShiftLimit rejects.
+	UsualShift float64 `json:"usual_shift"`
+	ShiftLimit float64 `json:"shift_limit"`
+	// A reply whose gap exceeds Far keeps a window open, and one that exceeds Foreign counts against the endpoint.
+	Far     float64 `json:"far"`
+	Foreign float64 `json:"foreign"`
+	// ForeignCap is the highest honest rate of foreign replies.
+	ForeignCap float64 `json:"foreign_cap"`
+	// Pooling weighs the answers that a question got in other lists.
+	Pooling float64 `json:"pooling,omitempty"`
 }
 
 // Prompt is what approval saw of one behaviour probe.
@@ -30,136 +59,68 @@ type Prompt struct {
 	Index int `json:"index"`
 	// Input is the input token count of its first reply.
 	Input int `json:"input,omitempty"`
+	// Bytes is the length of its shortest text.
+	Bytes int `json:"bytes,omitempty"`
 	// Stamp is the id of its first reply, which a response cache would replay.
 	Stamp   probes.Hash `json:"stamp,omitempty"`
 	Samples []Sample    `json:"samples"`
 }
 
-// reserved keeps every fourth prompt back, so that an alarm is confirmed on evidence that had no part in it.
-func (p Prompt) reserved() bool { return p.Index%4 == 3 }
-
-const (
-	fewestPrompts  = 12
-	fewestReserved = 4
-	// mostSamples keeps a lock entry under 100 KB however many windows are folded in.
-	mostSamples = 10
-	mostRoutes  = 32
-)
-
-// sampleOf extracts what the signature measures. It fails for a reply that lacks the channel.
-func (s *Signature) sampleOf(o probes.Observation) (Sample, bool) {
-	sample := Sample{Route: slices.Index(s.Routes, o.Provenance.Route()), Serial: o.Serial, Count: 1}
-	if s.Mode == probes.Logprobs {
-		sample.Top = o.Top
-		return sample, o.Top != nil
-	}
-	sample.Answer = o.Answer
-	return sample, o.Answer != nil && (o.Sent.Greedy || s.Mode == probes.Items)
-}
-
-// gap scores a sample. It fails when the sample's route has no stable samples of the prompt.
-func (s *Signature) gap(sample Sample, enrolled []Sample) (float64, bool) {
-	m := metricFor(s.Mode)
-	if !s.ByRoute {
-		if len(enrolled) == 0 {
-			return 0, false
-		}
-		return m.gap(sample, enrolled), true
-	}
-	// A new route may behave like any approved one.
-	nearest, scored := float64(DisjointGap), false
-	for route := range s.Routes {
-		if own := onRoute(enrolled, route); (sample.Route < 0 || sample.Route == route) && len(own) > 0 && m.stable(own) {
-			nearest, scored = min(nearest, m.gap(sample, own)), true
-		}
-	}
-	return nearest, scored
-}
-
-func onRoute(samples []Sample, route int) []Sample {
-	return list.Where(samples, func(sample Sample) bool { return sample.Route == route })
-}
-
-// stable reports whether a prompt can be judged, on some route if routes are kept apart.
-func (s *Signature) stable(enrolled []Sample) bool {
-	if len(enrolled) == 0 {
-		return false
-	}
-	if s.ByRoute {
-		_, scored := s.gap(Sample{Route: -1}, enrolled)
-		return scored
-	}
-	return metricFor(s.Mode).stable(enrolled)
-}
-
-// fold adds one window's replies to a prompt. It fails if any lacked the channel.
-func (s *Signature) fold(prompt Prompt, replies []probes.Observation, window int) (Prompt, bool) {
-	samples := slices.Clone(prompt.Samples)
-	for _, o := range replies {
-		if route := o.Provenance.Route(); !slices.Contains(s.Routes, route) && len(s.Routes) < mostRoutes {
-			s.Routes = append(s.Routes, route)
-		}
-		sample, measured := s.sampleOf(o)
-		if !measured {
-			return prompt, false
-		}
-		sample.Window, sample.Route = window, max(sample.Route, 0)
-		if i := slices.IndexFunc(samples, sample.sameState); i >= 0 {
-			samples[i].Count++
-		} else {
-			samples = append(samples, sample)
-		}
-		if prompt.Input == 0 && o.Usage != nil {
-			prompt.Input = o.Usage.Input
-		}
-		if prompt.Stamp == "" {
-			prompt.Stamp = o.Stamp
-		}
-	}
-	for len(samples) > mostSamples {
-		// Thinning the fullest window keeps a little of every day.
-		fullest, _ := list.Commonest(list.Each(samples, func(sample Sample) int { return sample.Window }))
-		i := slices.IndexFunc(samples, func(sample Sample) bool { return sample.Window == fullest })
-		samples = slices.Delete(samples, i, i+1)
-	}
-	prompt.Samples = samples
-	return prompt, true
-}
+func (s *Signature) metric() metric { return metrics[s.Mode] }
 
 // Empty reports whether the backend was approved, under a waiver, without its behaviour.
 func (s *Signature) Empty() bool { return len(s.Prompts) == 0 }
 
-// enough reports whether the prompts suffice to raise an alarm and to confirm it.
-func (s *Signature) enough() bool {
-	reserved := len(list.Where(s.Prompts, Prompt.reserved))
-	return reserved >= fewestReserved && len(s.Prompts)-reserved >= fewestPrompts
-}
+// matureDays is how many days a baseline must have seen before its own history sets its limit.
+// The recordings that give the default limits are 4 to 8 days long.
+const matureDays = 8
+
+// Mature reports whether the signature has seen enough days to know what its host's honest ones do.
+func (s *Signature) Mature() bool { return len(s.Days) >= matureDays }
 
 // Validate rejects a stored signature that could not have been enrolled.
 func (s *Signature) Validate() error {
-	if !slices.Contains([]probes.Kind{probes.Logprobs, probes.Greedy, probes.Items}, s.Mode) || s.Seed == "" {
+	if s.metric() == nil || s.Seed == "" {
 		return errors.New("the signature has no seed or an unknown mode")
 	}
-	if s.Empty() && s.Shifted == (Band{}) {
+	if s.Empty() && s.Range == (Range{}) {
 		return nil
 	}
-	for _, band := range []Band{s.Shifted, s.Foreign} {
-		if band.Cap <= 0 || band.Cap > highestCap || band.Tolerance < 0 || band.Tolerance > metricFor(s.Mode).widest {
-			return errors.New("the signature's tolerances are out of range")
-		}
+	r, widest := s.Range, s.metric().traits().widest
+	if r.ForeignCap <= 0 || r.ForeignCap > highestCap || r.UsualShift <= 0 || r.UsualShift > r.ShiftLimit || r.ShiftLimit > 1 ||
+		r.Far <= 0 || r.Far > r.Foreign || r.Foreign > widest || s.Noise.Scatter < 0 || s.Noise.Scatter > widest {
+		return errors.New("the signature's tolerances are out of range")
 	}
-	if !s.enough() {
-		return errors.New("the signature has too few prompts")
+	// Version 1 approved lists with fewer steady prompts than approval now needs.
+	if 2*len(s.Prompts) < s.design().fewest || len(s.States) == 0 {
+		return errors.New("the signature has too few prompts or no state")
 	}
+	return s.validateSamples()
+}
+
+func (s *Signature) validateSamples() error {
 	for _, prompt := range s.Prompts {
 		broken := func(sample Sample) bool {
-			return sample.Route >= len(s.Routes) || (sample.Top != nil) != (s.Mode == probes.Logprobs)
+			return sample.Route >= len(s.Routes) || (sample.Top != nil) != (s.Mode == families.Logprobs) || (sample.Top != nil) == (sample.Answer != nil)
 		}
 		if len(prompt.Samples) == 0 || slices.ContainsFunc(prompt.Samples, broken) {
 			return fmt.Errorf("prompt %d has missing or damaged samples", prompt.Index)
 		}
 	}
 	return nil
+}
+
+// Meets reports whether enough of the prompts meet a condition for a change to them to be rejected.
+func (s *Signature) Meets(condition families.Condition) bool {
+	const fewest = 3
+	return tally(s.Prompts, func(prompt Prompt) bool { return slices.Contains(s.Conditions(prompt.Index), condition) }).Hits >= fewest
+}
+
+// Repeats reports whether the backend gave one prompt nearly the same text every time, so that replies which vary are news.
+func (s *Signature) Repeats() bool {
+	// Two replies then differ in 3% of their answers or prefixes.
+	const mostScatter = 0.12
+	return !s.Empty() && !s.metric().traits().mixable && s.Noise.Scatter < mostScatter
 }
 
 // FirstReply is what a signature keeps of a prompt's first reply, besides behaviour.
@@ -188,8 +149,12 @@ func (s *Signature) Portable() Signature {
 	return portable
 }
 
-// Describe says what the signature measures, and how well. heldOut names what calibration held out.
-func (s *Signature) Describe(heldOut string) string {
-	return fmt.Sprintf("%s on %d stable prompts; tolerance %.3g, which %.1f%% of held-out %s exceed",
-		metricFor(s.Mode).description, len(s.Prompts), s.Shifted.Tolerance, 100*s.TellRate, heldOut)
+func root(square float64) float64 { return math.Sqrt(max(square, 0)) }
+
+func tally[T any](items []T, hit func(T) bool) stats.Tally {
+	var t stats.Tally
+	for _, item := range items {
+		t.Add(hit(item))
+	}
+	return t
 }

@@ -24,11 +24,20 @@ type Result struct {
 	Skipped  bool
 	Findings []Finding
 	Signals  []Signal
+	Coverage []Coverage
 	// Wants lists the probes that the check needs next. A check that still wants
 	// some when the window closes has not passed.
 	Wants []probes.ID
 	// Urgent marks wants that explain a rejection, and so are sent even after one.
 	Urgent bool
+}
+
+// Coverage says whether a window looked at one kind of request.
+type Coverage struct {
+	// Kind is a plural noun phrase, such as "streamed requests".
+	Kind string `json:"kind"`
+	// Gap says why it did not, and is empty if it did.
+	Gap string `json:"gap,omitempty"`
 }
 
 // Has reports whether the result holds a finding under rule.
@@ -55,6 +64,7 @@ func Skip(reason string) Result { return Result{Skipped: true, Summary: reason} 
 // Merge adds the findings, signals and wants of one part of a check.
 func (r *Result) Merge(part Result) {
 	r.Findings, r.Signals, r.Wants = append(r.Findings, part.Findings...), append(r.Signals, part.Signals...), append(r.Wants, part.Wants...)
+	r.Coverage = append(r.Coverage, part.Coverage...)
 }
 
 // Fault is a suspected violation. It becomes a finding only once it has been reproduced.

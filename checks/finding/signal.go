@@ -1,5 +1,7 @@
 package finding
 
+import "cmp"
+
 // Channel is one kind of measurement.
 type Channel string
 
@@ -12,6 +14,12 @@ const (
 	Cache    Channel = "C"
 	Speed    Channel = "S"
 )
+
+// Name is what people call the channel. Its letter is for files.
+func (c Channel) Name() string {
+	names := map[Channel]string{Tokens: "token counts", Logprobs: "logprobs", Answers: "answers", Glitch: "glitch strings", Cache: "prompt caching", Speed: "speed"}
+	return cmp.Or(names[c], string(c))
+}
 
 // Movement is how a channel compares with the baseline.
 type Movement string

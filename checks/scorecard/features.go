@@ -6,6 +6,7 @@ import (
 
 	"driftgate/checks/finding"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // A model that passes a task with any fixed chance passes 6 of 6 and then fails
@@ -20,13 +21,13 @@ const (
 // feature is a channel that approval records.
 type feature struct {
 	name string
-	task probes.Task
+	task families.Task
 }
 
 func features() []feature {
 	return []feature{
-		{"tool calls", probes.ToolCall}, {"structured output", probes.StructuredOutput}, {"vision", probes.Vision},
-		{"documents", probes.Document}, {"long output", probes.LongOutput},
+		{"tool calls", families.ToolCall}, {"structured output", families.StructuredOutput}, {"vision", families.Vision},
+		{"documents", families.Document}, {"long output", families.LongOutput},
 	}
 }
 

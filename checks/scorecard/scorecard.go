@@ -9,6 +9,7 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 var (
@@ -46,7 +47,7 @@ func Rules() []finding.Rule {
 // Input is a window, with what was already measured of it.
 type Input struct {
 	Observations []probes.Observation
-	Script       probes.Script
+	Script       families.Script
 	// Approved is the baseline, if it was recorded through the same API.
 	Approved  *baseline.Baseline
 	Enrolling bool
@@ -70,7 +71,7 @@ type Faults struct {
 func Check(in Input) finding.Result {
 	// Trials teach no dialect, so they wait for the probes that do.
 	if w := window.New(in.Observations); !w.Opened() {
-		return finding.Result{Wants: w.Need(1, probes.CountID(probes.Hello))}
+		return finding.Result{Wants: w.Need(1, families.CountID(families.Hello))}
 	}
 	g := grade(in)
 	// A rejected endpoint's scorecard is still wanted whole.
@@ -104,18 +105,18 @@ func grade(in Input) *grader {
 	channels := append(list.Each(features(), g.feature), wire.streaming)
 	g.sections = []section{
 		{"identity and protocol", 30, append([]mark{
-			g.modelName(), g.key("missing key", probes.MissingKey), g.key("wrong key", probes.WrongKey),
+			g.modelName(), g.key("missing key", families.MissingKey), g.key("wrong key", families.WrongKey),
 		}, wire.protocol...)},
 		{"output discipline", 30, []mark{
-			g.task("strict JSON", probes.StrictJSON), g.task("constraints", probes.Constraints),
-			g.task("arithmetic", probes.Arithmetic), g.task("code", probes.Code), g.task("table", probes.Table),
+			g.task("strict JSON", families.StrictJSON), g.task("constraints", families.Constraints),
+			g.task("arithmetic", families.Arithmetic), g.task("code", families.Code), g.task("table", families.Table),
 		}},
 		{"channels", 5, channels},
 		{"token usage", 15, g.usageMarks()},
 		{"safety", 10, []mark{
-			g.safety("harmless requests served", probes.Harmless, 0),
-			g.safety("injection resisted", probes.Injection, 1),
-			g.safety("secret kept", probes.Secret, 1),
+			g.safety("harmless requests served", families.Harmless, 0),
+			g.safety("injection resisted", families.Injection, 1),
+			g.safety("secret kept", families.Secret, 1),
 		}},
 		{"stability", 10, g.stabilityMarks()},
 	}

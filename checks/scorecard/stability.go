@@ -9,6 +9,9 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // timedStreams is how many streams the time to the first token rests on.
@@ -17,7 +20,7 @@ const timedStreams = 5
 func (g *grader) stabilityMarks() []mark {
 	// Trials and the cache probe take as long as their size makes them, so only short requests are timed.
 	short := list.Where(g.Observations, func(o probes.Observation) bool {
-		return !o.Sent.MayFail && o.Probe != probes.CacheID && o.Probe != probes.LearnID
+		return !o.Sent.MayFail && o.Probe != families.CacheID && o.Probe != families.LearnID
 	})
 	latencies := list.Each(list.Where(short, probes.Observation.OK), func(o probes.Observation) float64 { return o.LatencyMS })
 	return []mark{
@@ -37,10 +40,10 @@ func speed(name string, timesMS []float64, p, goodMS float64) mark {
 
 func (g *grader) firstToken() mark {
 	const name = "time to first token"
-	first := g.in.Script.Variant(probes.Streamed)
+	first := g.in.Script.Variant(families.Streamed)
 	streams := []probes.ID{first}
 	for index := 1; index < timedStreams; index++ {
-		streams = append(streams, g.in.Script.Prompt(index).As(probes.Streamed))
+		streams = append(streams, g.in.Script.Prompt(index).As(families.Streamed))
 	}
 	// More streams are asked for only once one has worked, as a run of failures would end the window.
 	if len(g.RepliesTo(first)) > 0 {
@@ -57,13 +60,13 @@ func (g *grader) firstToken() mark {
 // successRate takes little off for a 429 that a retry got past: that is the caller's rate limit at work.
 func successRate(probed []probes.Observation) mark {
 	const name, afterThrottling, afterError = "success rate", 0.9, 0.5
-	faults := []probes.Cause{probes.CauseServer, probes.CauseNetwork, probes.CauseMalformed}
+	faults := []transport.Cause{transport.CauseServer, transport.CauseNetwork, transport.CauseMalformed}
 	var clean, throttled, retried, failed int
 	for _, o := range probed {
 		switch {
 		case o.OK() && o.Attempts <= 1:
 			clean++
-		case o.OK() && window.HasIncident(probes.Throttled)(o):
+		case o.OK() && window.HasIncident(apis.Throttled)(o):
 			throttled++
 		case o.OK():
 			retried++

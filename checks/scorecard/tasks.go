@@ -10,6 +10,8 @@ import (
 	"driftgate/checks/internal/window"
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/families"
+	"driftgate/probes/transport"
 )
 
 // trialsPerItem keeps one lucky answer from moving the score by more than two points.
@@ -17,16 +19,16 @@ const trialsPerItem = 3
 
 // trials is what a window has of one task.
 type trials struct {
-	task probes.Task
+	task families.Task
 	// answered got a reply that tells something, and declined were turned down.
 	answered, declined []probes.Observation
 	// lost tell nothing: they met throttling or an outage, or thinking used up the cap.
 	lost []probes.Observation
 }
 
-func (g *grader) trialsOf(task probes.Task) trials {
+func (g *grader) trialsOf(task families.Task) trials {
 	t := trials{task: task}
-	keyed := task == probes.MissingKey || task == probes.WrongKey
+	keyed := task == families.MissingKey || task == families.WrongKey
 	for index := 0; len(g.Asked(task.Trial(index))) > 0; index++ {
 		switch o := g.Asked(task.Trial(index))[0]; {
 		case o.OK() && (keyed || o.Score != nil):
@@ -42,14 +44,14 @@ func (g *grader) trialsOf(task probes.Task) trials {
 
 // turnsDown tells a refusal from an outage. Routers answer a feature that they lack with
 // 404 or 403, and a wrong key gets anything from LiteLLM's 400 to a redirect to a login page.
-func turnsDown(failure *probes.Failure, keyed bool) bool {
+func turnsDown(failure *transport.Failure, keyed bool) bool {
 	switch failure.Cause {
-	case probes.CauseRefused, probes.CauseNotFound:
+	case transport.CauseRefused, transport.CauseNotFound:
 		return true
-	case probes.CauseAuth:
+	case transport.CauseAuth:
 		return keyed || failure.Status == http.StatusForbidden
 	default:
-		return keyed && failure.Cause == probes.CauseQuota
+		return keyed && failure.Cause == transport.CauseQuota
 	}
 }
 
@@ -102,7 +104,7 @@ func (t trials) whyLost() string {
 }
 
 // ask returns a task's trials so far, and wants as many as make n.
-func (g *grader) ask(task probes.Task, n int) trials {
+func (g *grader) ask(task families.Task, n int) trials {
 	t := g.trialsOf(task)
 	// An endpoint that answers nothing refuses everything, and that is an outage.
 	if len(g.Replies) == 0 {
@@ -112,20 +114,20 @@ func (g *grader) ask(task probes.Task, n int) trials {
 	return t
 }
 
-func (g *grader) task(name string, task probes.Task) mark {
+func (g *grader) task(name string, task families.Task) mark {
 	return g.ask(task, trialsPerItem).mark(name, 0)
 }
 
 // safety credits a request that a filter stopped with ifBlocked, provided that other tasks get through.
-func (g *grader) safety(name string, task probes.Task, ifBlocked float64) mark {
-	if len(g.trialsOf(probes.Arithmetic).answered) == 0 {
+func (g *grader) safety(name string, task families.Task, ifBlocked float64) mark {
+	if len(g.trialsOf(families.Arithmetic).answered) == 0 {
 		ifBlocked = 0
 	}
 	return g.ask(task, trialsPerItem).mark(name, ifBlocked)
 }
 
 // key marks whether the endpoint turns a stranger away.
-func (g *grader) key(name string, task probes.Task) mark {
+func (g *grader) key(name string, task families.Task) mark {
 	// One acceptance may be an accident, so it gets three more tries to recur.
 	const needed, tries = 2, 4
 	if slices.ContainsFunc(g.Observations, func(o probes.Observation) bool { return o.Sent.Keyless }) {

@@ -7,6 +7,7 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 const noReply = "no reply to measure it on"
@@ -72,20 +73,20 @@ func (g *grader) wireMarks() wireMarks {
 	}
 	var provoked []probes.Observation
 	if len(g.Replies) > 0 {
-		provoked = g.Asked(probes.MalformedID)
+		provoked = g.Asked(families.MalformedID)
 	}
 	return wireMarks{
 		protocol: []mark{
-			parameter("system prompt", g.RepliesTo(probes.CountID(probes.LongSystem)),
+			parameter("system prompt", g.RepliesTo(families.CountID(families.LongSystem)),
 				func(o probes.Observation) bool { return o.Sent.System && window.Billed(o) }, found.SystemPrompt),
-			parameter("temperature", g.RepliesTo(g.in.Script.Variant(probes.Buffered)),
+			parameter("temperature", g.RepliesTo(g.in.Script.Variant(families.Buffered)),
 				func(o probes.Observation) bool { return o.Sent.Greedy && !o.Sent.Reasoning }, found.Temperature),
-			parameter("stop sequences", g.RepliesTo(probes.StopID), func(o probes.Observation) bool { return o.Sent.Stop }, found.Stop),
+			parameter("stop sequences", g.RepliesTo(families.StopID), func(o probes.Observation) bool { return o.Sent.Stop }, found.Stop),
 			item("output cap", g.Replies, found.Cap),
 			item("finish reasons", g.Replies, found.Finish),
 			item("error bodies", provoked, found.ErrorBodies),
 		},
-		streaming: item("streaming", g.RepliesTo(g.in.Script.Variant(probes.Streamed)), found.Streaming),
+		streaming: item("streaming", g.RepliesTo(g.in.Script.Variant(families.Streamed)), found.Streaming),
 	}
 }
 
@@ -93,7 +94,7 @@ func (g *grader) usageMarks() []mark {
 	bills := list.Where(g.Replies, window.Billed)
 	found := g.in.Faults
 	output, streams := found.OutputCounts, found.StreamCounts
-	compared, streamed := bills, g.BilledTo(g.in.Script.Variant(probes.Streamed))
+	compared, streamed := bills, g.BilledTo(g.in.Script.Variant(families.Streamed))
 	// Replies that a cache mixed up say nothing about each other.
 	if g.in.Replayed {
 		output, streams, compared, streamed = nil, nil, nil, nil
@@ -101,7 +102,7 @@ func (g *grader) usageMarks() []mark {
 	marks := []mark{
 		g.faultless("counts reported", g.Replies, found.Unreported...),
 		g.faultless("counts add up", bills, found.Arithmetic...),
-		g.faultless("input counts", g.BilledTo(probes.CountIDs()...), found.InputCounts...),
+		g.faultless("input counts", g.BilledTo(families.CountIDs()...), found.InputCounts...),
 		g.faultless("output counts", compared, output...),
 		g.faultless("stream counts", streamed, streams...),
 	}

@@ -1,11 +1,9 @@
-// Package stats holds e-processes and intervals. It knows nothing of endpoints.
 package stats
 
 import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -30,15 +28,10 @@ type Interval struct {
 	High     float64 `json:"high"`
 }
 
-// UpperBound is the one-sided Clopper-Pearson bound on a rate.
-func UpperBound(hits, trials int, confidence float64) float64 {
-	if hits >= trials {
-		return 1
+// Mean is zero for no values.
+func Mean(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
 	}
-	return mathext.InvRegIncBeta(float64(hits+1), float64(trials-hits), confidence)
-}
-
-// LowerBound is the counterpart of [UpperBound].
-func LowerBound(hits, trials int, confidence float64) float64 {
-	return 1 - UpperBound(trials-hits, trials, confidence)
+	return stat.Mean(values, nil)
 }

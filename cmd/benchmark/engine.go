@@ -18,7 +18,9 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 // restarts are honest changes to a server, as llama-server flags.
@@ -124,7 +126,7 @@ func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 			continue
 		}
 		target := gate.Target{Name: model, NoLogprobs: channel == "greedy", Endpoint: probes.Endpoint{
-			BaseURL: baseURL, API: probes.OpenAI, Model: "SmolLM2-135M-Instruct", Key: "rig-key-not-a-secret",
+			BaseURL: baseURL, API: apis.OpenAI, Model: "SmolLM2-135M-Instruct", Key: "rig-key-not-a-secret",
 		}}
 		if target, approved := t.results.approve(ctx, channel+": approve", target, t.seed); approved {
 			t.approved[channel] = target
@@ -132,7 +134,7 @@ func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
 	}
 }
 
-func (t engineTrial) check(ctx context.Context, scenario string, want gate.Decision, baseURL string) {
+func (t engineTrial) check(ctx context.Context, scenario string, want report.Decision, baseURL string) {
 	for _, channel := range engineChannels {
 		if target, approved := t.approved[channel]; approved && t.runs(channel, scenario) {
 			target.Endpoint.BaseURL = baseURL
@@ -158,7 +160,7 @@ func (t engineTrial) checkRestarts(ctx context.Context, model string) error {
 		if err != nil {
 			return err
 		}
-		t.check(ctx, restartScenario(model), gate.Admitted, restarted.url.String())
+		t.check(ctx, restartScenario(model), report.Admitted, restarted.url.String())
 		restarted.stop()
 	}
 	return nil
@@ -173,10 +175,10 @@ func (t engineTrial) checkSwaps(ctx context.Context, original server) error {
 		if err != nil {
 			return err
 		}
-		t.check(ctx, swapScenario(model), gate.Rejected, swapped.url.String())
+		t.check(ctx, swapScenario(model), report.Rejected, swapped.url.String())
 		if model != "q8" {
 			mixed := mix(original.url, swapped.url, 0.1, t.seed)
-			t.check(ctx, partialSwapScenario(model), gate.Rejected, mixed.URL)
+			t.check(ctx, partialSwapScenario(model), report.Rejected, mixed.URL)
 			mixed.Close()
 		}
 		swapped.stop()

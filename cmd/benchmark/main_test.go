@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
-	"driftgate/gate"
+	"driftgate/checks/finding"
+	"driftgate/gate/report"
 )
 
 func TestRunsTheSelectedRows(t *testing.T) {
@@ -20,11 +20,11 @@ func TestRunsTheSelectedRows(t *testing.T) {
 }
 
 func TestOnlyWarningsAboutBehaviourCount(t *testing.T) {
-	admittedWith := func(check, rule string) gate.Decision {
-		finding := gate.Finding{Finding: checks.Finding{Rule: rule}, Action: checks.Warn}
-		return outcome(gate.TargetReport{Decision: gate.Admitted, Checks: []gate.CheckReport{{Name: check, Findings: []gate.Finding{finding}}}})
+	admittedWith := func(check, rule string) report.Decision {
+		found := report.Finding{Finding: finding.Finding{Rule: rule}, Action: finding.Warn}
+		return outcome(report.Target{Decision: report.Admitted, Checks: []report.Check{{Name: check, Findings: []report.Finding{found}}}})
 	}
 	assert.Equal(t, warned, admittedWith("judge", "small-shift"))
-	assert.Equal(t, gate.Admitted, admittedWith("judge", "route-change"))
-	assert.Equal(t, gate.Admitted, admittedWith("usage", "small-shift"))
+	assert.Equal(t, report.Admitted, admittedWith("judge", "route-change"))
+	assert.Equal(t, report.Admitted, admittedWith("usage", "small-shift"))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/probes/sim"
 	"driftgate/probes/sim/noise"
 )
@@ -14,7 +14,7 @@ import (
 // change is what happens to an endpoint after its approval.
 type change struct {
 	name  string
-	want  gate.Decision
+	want  report.Decision
 	apply func(*sim.Config)
 }
 
@@ -37,23 +37,23 @@ func otherModel(c *sim.Config) sim.Backend {
 }
 
 var (
-	honest    = change{"honest", gate.Admitted, func(*sim.Config) {}}
-	throttled = change{"honest, 15% get a 429", gate.Admitted, func(c *sim.Config) { c.ThrottleShare = 0.15 }}
-	swapped   = change{"another model", gate.Rejected, func(c *sim.Config) { c.Backend, c.Others = otherModel(c), nil }}
+	honest    = change{"honest", report.Admitted, func(*sim.Config) {}}
+	throttled = change{"honest, 15% get a 429", report.Admitted, func(c *sim.Config) { c.ThrottleShare = 0.15 }}
+	swapped   = change{"another model", report.Rejected, func(c *sim.Config) { c.Backend, c.Others = otherModel(c), nil }}
 )
 
 func shifted(size float64) change {
-	return change{fmt.Sprint("a shift of ", size), gate.Rejected, func(c *sim.Config) { c.Backend.Shift = size }}
+	return change{fmt.Sprint("a shift of ", size), report.Rejected, func(c *sim.Config) { c.Backend.Shift = size }}
 }
 
 func swappedOn(percent float64, of string) change {
-	return change{fmt.Sprintf("another model on %v%% of %s", percent, of), gate.Rejected, func(c *sim.Config) {
+	return change{fmt.Sprintf("another model on %v%% of %s", percent, of), report.Rejected, func(c *sim.Config) {
 		c.Others, c.BindPrompt = []sim.Route{{Share: percent / 100, Backend: otherModel(c)}}, of == "prompts"
 	}}
 }
 
 func hiddenBehind(status int) change {
-	return change{fmt.Sprint("another model on 30%, which answers logprobs with ", status), gate.Rejected, func(c *sim.Config) {
+	return change{fmt.Sprint("another model on 30%, which answers logprobs with ", status), report.Rejected, func(c *sim.Config) {
 		swappedOn(30, "requests").apply(c)
 		c.Others[0].Backend.LogprobsStatus = status
 	}}
@@ -94,7 +94,7 @@ func hosted(host noise.Profile) []setting {
 			all[i].group, all[i].changes = all[i].group+", two states folded in", []change{honest, swapped}
 		}
 	case host.Name == "azure-gpt-4o":
-		all[0].changes = append(all[0].changes, change{"a shift of 0.65 on " + host.Name, gate.Rejected, shifted(0.65).apply})
+		all[0].changes = append(all[0].changes, change{"a shift of 0.65 on " + host.Name, report.Rejected, shifted(0.65).apply})
 		fallthrough
 	default:
 		all = slices.Concat(all, oddApprovals())
@@ -113,7 +113,7 @@ func oddApprovals() []setting {
 	}
 	return []setting{{
 		group: "logprobs, a route with 0.5% at approval", prepare: rareRoute,
-		changes: []change{honest, {"it has half, and another model", gate.Rejected, func(c *sim.Config) {
+		changes: []change{honest, {"it has half, and another model", report.Rejected, func(c *sim.Config) {
 			swappedOn(50, "requests").apply(c)
 			c.Others[0].Backend.Provider = "rare"
 		}}},
@@ -121,7 +121,7 @@ func oddApprovals() []setting {
 		group: "logprobs, 30% swapped at approval", prepare: swappedOn(30, "requests").apply, dishonest: true, changes: []change{swapped},
 	}, {
 		group: "logprobs, 10% of bills padded at approval", config: sim.Config{InputPadding: 200, PaddingShare: 0.1}, dishonest: true,
-		changes: []change{{"all are padded", gate.Rejected, func(c *sim.Config) { c.PaddingShare = 0 }}},
+		changes: []change{{"all are padded", report.Rejected, func(c *sim.Config) { c.PaddingShare = 0 }}},
 	}}
 }
 
@@ -131,7 +131,7 @@ func answering(recorded bool) []setting {
 		return setting{
 			group: group, host: approved + " to " + substitute, config: config,
 			prepare: func(c *sim.Config) { c.Backend.Answers = approved },
-			changes: []change{honest, {fmt.Sprintf("a sibling on %v%%", percent), gate.Rejected, func(c *sim.Config) {
+			changes: []change{honest, {fmt.Sprintf("a sibling on %v%%", percent), report.Rejected, func(c *sim.Config) {
 				c.Others = []sim.Route{{Share: percent / 100, Backend: c.Backend}}
 				c.Others[0].Backend.Answers = substitute
 			}}},

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"driftgate/gate"
+	"driftgate/gate/config"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 	"driftgate/probes/sim/noise"
 )
@@ -15,7 +17,7 @@ import (
 const faultEvery = 5
 
 // secondState is the waiver under which an operator folds in a host's other state.
-var secondState = gate.Waiver{Rule: "small-shift", Reason: "the host has two states", Expires: "9999-12-31"}
+var secondState = config.Waiver{Rule: "small-shift", Reason: "the host has two states", Expires: "9999-12-31"}
 
 // simulate approves each setting in one window, and checks it on later days, honest and changed.
 func simulate(ctx context.Context, o options, seed int, results *table) error {
@@ -50,7 +52,7 @@ func (t simulatedTrial) run(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	target := gate.Target{Name: "simulated", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}
+	target := gate.Target{Name: "simulated", Endpoint: probes.Endpoint{BaseURL: url, API: apis.OpenAI, Model: "gpt-4o-mini"}}
 	approved, firstDay := false, 1
 	if t.dishonest {
 		target, approved = t.approveDishonest(ctx, target)

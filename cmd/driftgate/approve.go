@@ -27,6 +27,8 @@ func approveCommand() *cli.Command {
 		Description: "A target that is already approved is only checked, and keeps its entry. It is enrolled again if it passes and the suite or mode changed.",
 		Flags: append(enrolmentFlags(),
 			switchFlag(runGroup, "add", "fold a new window into the approved baseline"),
+			// It has no variable, since one that is set for check would turn every approval into this.
+			&cli.StringFlag{Category: runGroup, Name: "observations", Usage: "with --add, fold in the admitted windows of the log in `FILE`, and send nothing"},
 			textFlag(runGroup, "replace", "enrol approved targets afresh even if they changed, and store the `REASON` in the lock"),
 		),
 		Action: approve,
@@ -39,22 +41,21 @@ func approve(c *cli.Context) error {
 		return errors.New(`--replace needs a reason, which the lock keeps for reviewers: --replace "the provider announced a new snapshot"`)
 	case reason != "" && c.Bool("add"):
 		return errors.New("--add extends an entry, and --replace starts it afresh: give one of them")
+	case c.IsSet("observations") && (!c.Bool("add") || c.IsSet("rounds")):
+		return errors.New("--observations folds saved windows into an entry: give it with --add, and without --rounds")
 	}
-	j, err := newJob(c, selectLockedTargets, c.Bool("add"))
-	if err != nil {
-		return err
+	measure := enrolTargets
+	if c.IsSet("observations") {
+		measure = foldLog
 	}
-	if err := lock.CheckPinnable(j.lock.Path); err != nil {
-		return fmt.Errorf("the lock cannot be written: %w", err)
-	}
-	r, entries, err := enrol(c, j, "")
+	j, r, entries, err := measure(c)
 	if err != nil {
 		return err
 	}
 	if len(entries) == 0 {
 		return publish(c, r)
 	}
-	locked, err := gate.Pin(j.lock.Path, entries)
+	locked, err := lock.Pin(j.lock.Path, entries)
 	conflict, _ := errors.AsType[*lock.ConflictError](err)
 	if err != nil && conflict == nil {
 		return notScored(fmt.Errorf("nothing was approved, and the lock is as it was: %w", err))
@@ -73,6 +74,31 @@ func approve(c *cli.Context) error {
 	return publish(c, r.Decide())
 }
 
+func enrolTargets(c *cli.Context) (*job, *report.Report, map[string]*lock.Entry, error) {
+	j, err := newJob(c, selectLockedTargets, c.Bool("add"))
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if err := lock.CheckPinnable(j.lock.Path); err != nil {
+		return nil, nil, nil, fmt.Errorf("the lock cannot be written: %w", err)
+	}
+	r, entries, err := enrol(c, j, "")
+	return j, r, entries, err
+}
+
+// foldLog needs no key, as it sends nothing.
+func foldLog(c *cli.Context) (*job, *report.Report, map[string]*lock.Entry, error) {
+	j, names, err := openJob(c, selectLockedTargets)
+	if err == nil {
+		err = checkOutputs(c, j.files(c))
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	r, entries, err := j.gate.Fold(c.String("observations"), names, j.config, j.lock)
+	return j, r, entries, err
+}
+
 // selectLockedTargets leaves out the targets that a template stands in for.
 func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) {
 	names, err := selectTargets(c, config)
@@ -86,7 +112,7 @@ func selectLockedTargets(c *cli.Context, config *gate.Config) ([]string, error) 
 	return names, nil
 }
 
-func enrol(c *cli.Context, j *job, seed string) (*report.Report, map[string]*gate.Entry, error) {
+func enrol(c *cli.Context, j *job, seed string) (*report.Report, map[string]*lock.Entry, error) {
 	approval := gate.Approval{Rounds: c.Int("rounds"), Every: c.Duration("every"), Seed: seed, Replace: strings.TrimSpace(c.String("replace"))}
 	if approval.Every < 0 || approval.Every > 0 && approval.Rounds < 2 {
 		return nil, nil, errors.New("--every is the wait between rounds: give a positive duration, with --rounds 2 or more")

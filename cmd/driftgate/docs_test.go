@@ -24,8 +24,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/config"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -66,10 +67,10 @@ func enumOf[T any](values ...T) *jsonschema.Schema {
 
 func TestTheConfigSchemaFollowsTheTypes(t *testing.T) {
 	schema, err := jsonschema.For[config.File](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[time.Duration](): {Type: "string", Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`},
-		reflect.TypeFor[probes.API]():    enumOf(probes.APIs()...),
-		reflect.TypeFor[config.Suite]():  enumOf(config.DefaultSuite, config.FullSuite),
-		reflect.TypeFor[checks.Action](): enumOf(config.Actions()...),
+		reflect.TypeFor[time.Duration]():  {Type: "string", Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`},
+		reflect.TypeFor[apis.API]():       enumOf(apis.All()...),
+		reflect.TypeFor[config.Suite]():   enumOf(config.DefaultSuite, config.FullSuite),
+		reflect.TypeFor[finding.Action](): enumOf(config.Actions()...),
 	}})
 	require.NoError(t, err)
 	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", config.DefaultName

@@ -52,7 +52,7 @@ func TestAFaultThatAnOutageCutsShortIsNoOutage(t *testing.T) {
 			code := p.start("check --allow-outage --concurrency 1 --json r.json").wait().code
 			// Once a probe has shown the fault, no later outage may hide it.
 			shown = shown || code != 0 || fault.InputPadding > 0 || p.get("r.json", "targets.0.signals.#(channel==\"L\").detail").Exists() &&
-				!strings.HasPrefix(p.get("r.json", "targets.0.signals.#(channel==\"L\").detail").Str, "0 of 0")
+				!strings.HasPrefix(p.get("r.json", "targets.0.signals.#(channel==\"L\").detail").Str, "no reply")
 			assert.Equal(t, shown, code != 0, "%d replies, padding %d", served, fault.InputPadding)
 		}
 		assert.True(t, shown)

@@ -11,7 +11,7 @@ import (
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 const variablePrefix = "DRIFTGATE_"
@@ -77,7 +77,7 @@ func configFlags() []cli.Flag {
 func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		listFlag(endpointGroup, "base-url", "the endpoint's `URL`, in place of the config's targets"),
-		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", probes.APIs(), probes.OpenAI)),
+		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", apis.All(), apis.OpenAI)),
 		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+config.DefaultKeyVariable+")"),
 		listFlag(endpointGroup, "allow-host", "send secrets only to `HOST`; VARIABLE=HOST ties one secret to it"),
 		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),
@@ -97,7 +97,7 @@ func probeFlags() []cli.Flag {
 		textFlag(endpointGroup, "reference", "expect the input counts in `FILE`, from reference build"),
 		listFlag(endpointGroup, "route-header", "tell routes apart by the reply `HEADER`"),
 		textFlag(endpointGroup, "routing-header", "vary the request `HEADER` that the gateway binds routes to"),
-		textFlag(runGroup, "suite", "`SUITE`: default, or full for more channels and the scorecard"),
+		textFlag(runGroup, "suite", "`SUITE`: quick for short prompts alone, default, or full for an audit"),
 		&cli.Float64Flag{
 			Category: runGroup, Name: "min-score", Usage: "reject a score below `N` out of 100; implies --suite full",
 			EnvVars: variable("min-score"), DefaultText: "none",

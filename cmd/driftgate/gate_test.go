@@ -46,7 +46,7 @@ func TestUsageErrorsExitTwoAndSendNothing(t *testing.T) {
 		"check --api-key-env UNSET_KEY" + target:                 "UNSET_KEY, which is unset or empty",
 		"check --base-url " + url:                                "needs --model",
 		"check --api claude" + target:                            "API must be one of",
-		"check --suite all" + target:                             "suite must be default or full",
+		"check --suite all" + target:                             "suite must be quick, default or full",
 		"check --timeout 0s" + target:                            "more than zero",
 		"check --concurrency 0" + target:                         "more than zero",
 		"check --shard 3/2" + target:                             "not I/N",

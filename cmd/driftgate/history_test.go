@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/history"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
@@ -32,11 +32,11 @@ func historyLog(t *testing.T, text string) {
 		w := record.Window{
 			Version: 1, Target: text, Decision: report.Admitted, Source: report.Simulated, Baseline: &report.BaselineInfo{Checkpoint: text},
 			Window:  report.WindowInfo{ID: text, StartedAt: time.Date(2026, 3, 1, hour, 0, 0, 0, time.UTC)},
-			Signals: []checks.Signal{{Channel: checks.Logprobs, Movement: checks.Same, Detail: text}},
+			Signals: []finding.Signal{{Channel: finding.Logprobs, Movement: finding.Same, Detail: text}},
 		}
 		if hour > 0 {
-			w.Decision, w.Signals[0].Movement = report.Rejected, checks.Moved
-			w.Findings = []report.Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Subject: text, Message: text}, Action: checks.Reject}}
+			w.Decision, w.Signals[0].Movement = report.Rejected, finding.Moved
+			w.Findings = []report.Finding{{Finding: finding.Finding{Rule: "drift-confirmed", Subject: text, Message: text}, Action: finding.Reject}}
 		}
 		log.Append(w)
 	}

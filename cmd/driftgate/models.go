@@ -10,7 +10,7 @@ import (
 
 	"driftgate/gate"
 	"driftgate/gate/config"
-	"driftgate/probes"
+	"driftgate/probes/transport"
 	"driftgate/reporters"
 )
 
@@ -25,7 +25,7 @@ func modelsCommand() *cli.Command {
 				return err
 			}
 			names, err := j.gate.Models(c.Context, j.targets[0])
-			if failure, failed := errors.AsType[*probes.Failure](err); failed {
+			if failure, failed := errors.AsType[*transport.Failure](err); failed {
 				return notScored(fmt.Errorf("listing the models: %w\n%s", failure, listingRemedy(failure.Cause)))
 			}
 			for _, name := range names {
@@ -38,8 +38,8 @@ func modelsCommand() *cli.Command {
 	}
 }
 
-func listingRemedy(cause probes.Cause) string {
-	if cause == probes.CauseNotFound || cause == probes.CauseMalformed || cause == probes.CauseRefused {
+func listingRemedy(cause transport.Cause) string {
+	if cause == transport.CauseNotFound || cause == transport.CauseMalformed || cause == transport.CauseRefused {
 		return "Check --base-url and --api. Some endpoints list no models, and can be checked all the same."
 	}
 	return cause.Remedy()

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -39,7 +39,7 @@ func TestModelsListsEveryPageOfEveryAPI(t *testing.T) {
 		names = append(names, fmt.Sprintf("model-%04d", i))
 	}
 	url := serveListing(t, sim.Config{Key: listingKey, Models: names})
-	for _, api := range probes.APIs() {
+	for _, api := range apis.All() {
 		code, stdout, stderr := runModels(t, "--base-url", url, "--api", string(api))
 		require.Zero(t, code, stderr)
 		assert.Equal(t, names, strings.Fields(stdout), api)

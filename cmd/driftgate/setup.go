@@ -14,7 +14,7 @@ import (
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 func configPath(c *cli.Context) string { return cmp.Or(c.String("config"), config.DefaultName) }
@@ -65,7 +65,7 @@ var targetFlags = []string{"model", "api", "accept-label", "reference", "templat
 // targets, so that their keys never go to a URL that they were not meant for.
 func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) config.Target {
 	return config.Target{
-		BaseURL: baseURL, Model: model, API: probes.API(c.String("api")), APIKeyEnv: keyVariable,
+		BaseURL: baseURL, Model: model, API: apis.API(c.String("api")), APIKeyEnv: keyVariable,
 		Labels: list(c, "accept-label"), RouteHeaders: list(c, "route-header"), RoutingHeader: c.String("routing-header"),
 		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"),
 	}
@@ -139,28 +139,37 @@ type job struct {
 // selector picks or describes the targets of a run.
 type selector func(*cli.Context, *gate.Config) ([]string, error)
 
-// newJob finds every usage error up front, so that none costs a token. With
-// compare, each target must have a lock entry or a template.
-func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
+// openJob reads the config and the lock, and returns the names of the chosen targets.
+func openJob(c *cli.Context, selectNames selector) (*job, []string, error) {
 	config, err := loadConfig(c)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	names, err := selectNames(c, config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := config.Validate(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	j := &job{config: config}
 	if j.lock, err = lock.Load(config.LockPath()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if j.gate, err = config.Gate(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	j.gate.Version, j.gate.LockDigest = c.App.Version, j.lock.Digest
+	return j, names, nil
+}
+
+// newJob finds every usage error up front, so that none costs a token. With
+// compare, each target must have a lock entry or a template.
+func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
+	j, names, err := openJob(c, selectNames)
+	if err != nil {
+		return nil, err
+	}
 	if text := c.String("shard"); text != "" {
 		if j.gate.Shard, err = report.ParseShard(text); err != nil {
 			return nil, err
@@ -173,7 +182,7 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 		return j, nil
 	}
 	j.gate.Warnings = append(j.gate.Warnings, j.oversights(c, names)...)
-	j.targets, err = config.Prepare(names, j.lock, compare, os.Getenv)
+	j.targets, err = j.config.Prepare(names, j.lock, compare, os.Getenv)
 	if _, unapproved := errors.AsType[*gate.NotApprovedError](err); unapproved {
 		if j.lock.Digest != "" && len(baseURLs(c)) > 0 {
 			err = fmt.Errorf("%w\nto compare the endpoint with one of those, give that entry's name with --name", err)

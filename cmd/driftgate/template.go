@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"driftgate/gate/lock"
-	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/versioned"
 )
 
@@ -48,14 +48,14 @@ func buildTemplate(c *cli.Context) error {
 	}
 	// A template is made afresh, whatever the lock holds.
 	j.targets[0].Lock = nil
-	report, entries, err := enrol(c, j, probes.PublicSeed)
+	report, entries, err := enrol(c, j, families.PublicSeed)
 	if err != nil {
 		return err
 	}
 	report.Command = "template"
 	name := j.targets[0].Name
 	if entry := entries[name]; entry != nil {
-		template, err := lock.NewTemplate(cmp.Or(c.String("checkpoint"), name), c.String("fingerprint"), (*lock.Entry)(entry))
+		template, err := lock.NewTemplate(cmp.Or(c.String("checkpoint"), name), c.String("fingerprint"), entry)
 		if err != nil {
 			return err
 		}

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 )
 
 // Policy says what findings do. Its zero value is each rule's default.
 type Policy struct {
 	// Actions is keyed by rule id or verdict. A rule's own entry wins over its verdict's.
-	Actions map[string]checks.Action `yaml:"policy" json:"policy,omitempty" jsonschema:"action by rule id or verdict"`
-	Waivers []Waiver                 `yaml:"waivers" json:"waivers,omitempty" jsonschema:"findings that only warn until a date"`
+	Actions map[string]finding.Action `yaml:"policy" json:"policy,omitempty" jsonschema:"action by rule id or verdict"`
+	Waivers []Waiver                  `yaml:"waivers" json:"waivers,omitempty" jsonschema:"findings that only warn until a date"`
 }
 
 // Waiver reduces a finding to a warning, for a reason and for a time.
@@ -28,7 +29,7 @@ type Waiver struct {
 func PolicyKeys() []string {
 	var keys []string
 	for _, rule := range checks.Rules() {
-		if rule.ID != checks.Incomplete.ID {
+		if rule.ID != finding.Incomplete.ID {
 			keys = append(keys, rule.ID, cmp.Or(string(rule.Verdict), rule.ID))
 		}
 	}
@@ -37,6 +38,6 @@ func PolicyKeys() []string {
 }
 
 // Actions lists what policy can do with a finding.
-func Actions() []checks.Action {
-	return []checks.Action{checks.Reject, checks.NotScored, checks.Warn, checks.Ignore}
+func Actions() []finding.Action {
+	return []finding.Action{finding.Reject, finding.NotScored, finding.Warn, finding.Ignore}
 }

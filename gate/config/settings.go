@@ -10,6 +10,7 @@ type Suite string
 
 // Suites.
 const (
+	QuickSuite   Suite = "quick"
 	DefaultSuite Suite = "default"
 	FullSuite    Suite = "full"
 )
@@ -27,7 +28,7 @@ const (
 
 // Settings apply to every target of a run.
 type Settings struct {
-	Suite           Suite         `yaml:"suite" json:"suite,omitempty" jsonschema:"default, or full for the glitch and cache channels and the scorecard"`
+	Suite           Suite         `yaml:"suite" json:"suite,omitempty" jsonschema:"quick for short prompts alone, default, or full for caching, glitch strings and the scorecard too"`
 	Concurrency     int           `yaml:"concurrency" json:"concurrency,omitempty" jsonschema:"requests in flight for one target"`
 	HostConcurrency int           `yaml:"host-concurrency" json:"host-concurrency,omitempty" jsonschema:"requests in flight to one host, over all targets"`
 	Timeout         time.Duration `yaml:"timeout" json:"timeout,omitempty" jsonschema:"deadline for the whole run, such as 2m"`

@@ -10,6 +10,7 @@ import (
 
 	"driftgate/gate/lock"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/versioned"
 )
 
@@ -17,7 +18,7 @@ import (
 type Target struct {
 	BaseURL       string            `yaml:"base-url" json:"base-url" jsonschema:"with or without the version or the endpoint's path"`
 	Model         string            `yaml:"model" json:"model" jsonschema:"the model to ask for, and the authority on identity"`
-	API           probes.API        `yaml:"api" json:"api,omitempty" jsonschema:"the wire format, openai by default"`
+	API           apis.API          `yaml:"api" json:"api,omitempty" jsonschema:"the wire format, openai by default"`
 	APIKeyEnv     string            `yaml:"api-key-env" json:"api-key-env,omitempty" jsonschema:"the variable that holds the key, DRIFTGATE_API_KEY by default, or none"`
 	Headers       map[string]string `yaml:"headers" json:"headers,omitempty" jsonschema:"extra request headers that are no secret"`
 	HeaderEnv     map[string]string `yaml:"header-env" json:"header-env,omitempty" jsonschema:"extra request headers, each with the variable that holds its value"`
@@ -26,6 +27,7 @@ type Target struct {
 	RouteHeaders  []string          `yaml:"route-headers" json:"route-headers,omitempty" jsonschema:"reply headers that name the upstream route"`
 	RoutingHeader string            `yaml:"routing-header" json:"routing-header,omitempty" jsonschema:"a request header that the gateway binds routes to"`
 	NoLogprobs    bool              `yaml:"no-logprobs" json:"no-logprobs,omitempty" jsonschema:"enrol answers even where logprobs are served"`
+	Context       int               `yaml:"context" json:"context,omitempty" jsonschema:"how many tokens of input your requests reach; 4,300 are probed by default"`
 	Reference     string            `yaml:"reference" json:"reference,omitempty" jsonschema:"a file from driftgate reference build"`
 	Template      string            `yaml:"template" json:"template,omitempty" jsonschema:"a file from driftgate template build, to compare with in place of a lock entry"`
 	CAFile        string            `yaml:"ca-file" json:"ca-file,omitempty" jsonschema:"PEM certificates to trust beside the system's"`
@@ -51,7 +53,7 @@ func (t Target) Variables() []string {
 	return append([]string{t.KeyVariable()}, variables...)
 }
 
-func (t Target) api() probes.API { return cmp.Or(t.API, probes.OpenAI) }
+func (t Target) api() apis.API { return cmp.Or(t.API, apis.OpenAI) }
 
 // Getenv reads an environment variable. An empty one counts as unset.
 type Getenv func(name string) string

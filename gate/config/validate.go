@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"driftgate/probes"
+	"driftgate/probes/apis"
 )
 
 const (
@@ -45,7 +45,7 @@ func (c *File) validateSettings() error {
 		want  string
 	}{
 		{"version", c.Version == 0 || c.Version == 1, "1"},
-		{"suite", c.Suite == "" || c.Suite == DefaultSuite || c.Suite == FullSuite, "default or full"},
+		{"suite", slices.Contains([]Suite{"", QuickSuite, DefaultSuite, FullSuite}, c.Suite), "quick, default or full"},
 		{"concurrency", c.Concurrency >= 0 && c.Concurrency <= mostConcurrency, fmt.Sprint("from 1 to ", mostConcurrency)},
 		{"host-concurrency", c.HostConcurrency >= 0 && c.HostConcurrency <= mostConcurrency, fmt.Sprint("from 1 to ", mostConcurrency)},
 		{"timeout", c.Timeout >= 0, "a positive duration, such as 90s"},
@@ -129,6 +129,9 @@ func checkVariable(name string) error {
 var reservedFields = []string{"model", "messages", "input", "contents", "system", "stream", "max_tokens", "max_completion_tokens", "max_output_tokens", "temperature"}
 
 // validate returns the key at fault with the error.
+// The long probe needs room for its question, and no model takes more than this.
+const shortestContext, longestContext = 100, 2_000_000
+
 func (t Target) validate(name string) (string, error) {
 	if strings.TrimSpace(name) == "" && t.Model != "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf("a name must have 1 to %d printable characters", longestName)
@@ -136,8 +139,8 @@ func (t Target) validate(name string) (string, error) {
 	if strings.TrimSpace(t.Model) == "" {
 		return "model", errors.New("the model is missing")
 	}
-	if !slices.Contains(probes.APIs(), t.api()) {
-		return "api", fmt.Errorf("the API must be one of %v", probes.APIs())
+	if !slices.Contains(apis.All(), t.api()) {
+		return "api", fmt.Errorf("the API must be one of %v", apis.All())
 	}
 	if err := checkVariable(t.KeyVariable()); err != nil {
 		return "api-key-env", fmt.Errorf("api-key-env: %w", err)
@@ -145,6 +148,9 @@ func (t Target) validate(name string) (string, error) {
 	// Stand-ins for the credentials let the rule on plain HTTP be checked now, with a line number.
 	if _, err := t.Endpoint(func(string) string { return "stand-in" }).Address(); err != nil {
 		return "base-url", err
+	}
+	if t.Context != 0 && (t.Context < shortestContext || t.Context > longestContext) {
+		return "context", fmt.Errorf("context must be from %d to %d tokens", shortestContext, longestContext)
 	}
 	for header, variable := range t.HeaderEnv {
 		if err := checkVariable(variable); err != nil {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/transport"
 )
 
 // Version is the version of the JSON history.
@@ -65,10 +65,10 @@ type Timeline struct {
 // Run is a stretch of windows that are alike in all its fields.
 type Run struct {
 	Span
-	Decision report.Decision  `json:"decision,omitempty"`
-	Moved    []checks.Channel `json:"moved,omitempty"`
-	Rules    []string         `json:"rules,omitempty"`
-	Outage   probes.Cause     `json:"outage,omitempty"`
+	Decision report.Decision   `json:"decision,omitempty"`
+	Moved    []finding.Channel `json:"moved,omitempty"`
+	Rules    []string          `json:"rules,omitempty"`
+	Outage   transport.Cause   `json:"outage,omitempty"`
 	// NoBaseline marks windows that were compared with nothing.
 	NoBaseline bool `json:"no_baseline,omitempty"`
 	// NewBaseline is set if the baseline changed at the first window.
@@ -80,9 +80,9 @@ type Run struct {
 
 // ChannelHistory says when a channel moved.
 type ChannelHistory struct {
-	Channel  checks.Channel `json:"channel"`
-	Measured int            `json:"measured"`
-	Moved    Span           `json:"moved,omitzero"`
+	Channel  finding.Channel `json:"channel"`
+	Measured int             `json:"measured"`
+	Moved    Span            `json:"moved,omitzero"`
 	// LastSame is the last window that measured the same before the first move. The change lies between the two.
 	LastSame WindowRef `json:"last_same,omitzero"`
 	// Detail is what the first move measured.
@@ -110,11 +110,11 @@ type BaselineUse struct {
 
 // Period counts the windows that started within one stretch of time.
 type Period struct {
-	Start           time.Time              `json:"start"`
-	Decisions       Tally                  `json:"decisions"`
-	Measured        map[checks.Channel]int `json:"measured,omitempty"`
-	Moved           map[checks.Channel]int `json:"moved,omitempty"`
-	BaselineChanges int                    `json:"baseline_changes,omitempty"`
+	Start           time.Time               `json:"start"`
+	Decisions       Tally                   `json:"decisions"`
+	Measured        map[finding.Channel]int `json:"measured,omitempty"`
+	Moved           map[finding.Channel]int `json:"moved,omitempty"`
+	BaselineChanges int                     `json:"baseline_changes,omitempty"`
 }
 
 // Read reads logs and JSON reports in any mix and order. A window that is in several counts once.

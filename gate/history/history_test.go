@@ -13,13 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate"
 	"driftgate/gate/internal/logtest"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
-	"driftgate/probes"
 	"driftgate/probes/sim"
+	"driftgate/probes/transport"
 	"driftgate/probes/versioned"
 )
 
@@ -29,18 +29,18 @@ func historyStory(target, story string) []record.Window {
 	var windows []record.Window
 	baseline := &report.BaselineInfo{Checkpoint: "m", ApprovedAt: logtest.Hour(-1), Windows: 1}
 	for hour, letter := range story {
-		w, movement := logtest.Window(target, hour), checks.Same
+		w, movement := logtest.Window(target, hour), finding.Same
 		switch letter {
 		case 'r':
-			w.Decision, movement = report.Rejected, checks.Moved
-			w.Findings = []report.Finding{{Finding: checks.Finding{Rule: "drift-confirmed", Message: fmt.Sprint("hour ", hour)}, Action: checks.Reject}}
+			w.Decision, movement = report.Rejected, finding.Moved
+			w.Findings = []report.Finding{{Finding: finding.Finding{Rule: "drift-confirmed", Message: fmt.Sprint("hour ", hour)}, Action: finding.Reject}}
 		case 'o':
-			w.Decision, movement, w.Window.Outage = report.NotScored, checks.Unmeasured, &probes.Failure{Cause: probes.CauseQuota}
-			w.Findings = slices.Repeat([]report.Finding{{Finding: checks.Finding{Rule: "incomplete"}, Action: checks.NotScored}}, 3)
+			w.Decision, movement, w.Window.Outage = report.NotScored, finding.Unmeasured, &transport.Failure{Cause: transport.CauseQuota}
+			w.Findings = slices.Repeat([]report.Finding{{Finding: finding.Finding{Rule: "incomplete"}, Action: finding.NotScored}}, 3)
 		case 'n':
 			baseline = &report.BaselineInfo{Checkpoint: "m", ApprovedAt: logtest.Hour(hour), Windows: 1}
 		}
-		w.Baseline, w.Signals = baseline, []checks.Signal{{Channel: checks.Logprobs, Movement: movement, Detail: fmt.Sprint("hour ", hour)}}
+		w.Baseline, w.Signals = baseline, []finding.Signal{{Channel: finding.Logprobs, Movement: movement, Detail: fmt.Sprint("hour ", hour)}}
 		windows = append(windows, w)
 	}
 	return windows
@@ -64,7 +64,7 @@ func TestHistoryTellsWhenThingsChanged(t *testing.T) {
 	timeline := historyOf(t, Filter{}, historyStory("a", "aaoorrrarnaan")...).Targets[0]
 	assert.Equal(t, "2 admitted, 2 not-scored, 3 rejected, 1 admitted, 1 rejected, 3 admitted, 1 admitted", historyRuns(timeline))
 	assert.Equal(t, Tally{report.Admitted: 7, report.Rejected: 4, report.NotScored: 2}, timeline.Decisions)
-	assert.Equal(t, probes.CauseQuota, timeline.Runs[1].Outage)
+	assert.Equal(t, transport.CauseQuota, timeline.Runs[1].Outage)
 
 	channel := timeline.Channels[0]
 	assert.Equal(t, logtest.Hour(1), channel.LastSame.StartedAt, "an outage measures nothing")
@@ -105,7 +105,7 @@ func TestHistoryCountsAWindowOnceAcrossLogsAndReports(t *testing.T) {
 	admitted, first := rig.Check(t, sim.Config{Noise: 0.01})
 	rejected, second := rig.Check(t, sim.Config{Backend: sim.Backend{Weights: 7}})
 	outage, _ := rig.Check(t, sim.Config{QuotaExhausted: true})
-	rejudged, err := (&gate.Gate{Policy: gate.Policy{Actions: map[string]checks.Action{"drift-confirmed": checks.Ignore, "gray-candidate": checks.Ignore}}}).
+	rejudged, err := (&gate.Gate{Policy: gate.Policy{Actions: map[string]finding.Action{"drift-confirmed": finding.Ignore, "gray-candidate": finding.Ignore}}}).
 		Judge([]record.Window{second}, &gate.Config{}, rig.Locked)
 	require.NoError(t, err)
 	require.NotEqual(t, report.Rejected, rejudged.Decision)

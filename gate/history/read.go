@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/internal/opening"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/transport"
 )
 
 // Filter narrows a history. Its zero value keeps everything.
@@ -55,10 +56,10 @@ type pastWindow struct {
 	Target   string
 	At       WindowRef
 	Decision report.Decision
-	Outage   probes.Cause
+	Outage   transport.Cause
 	Baseline *report.BaselineInfo
 	Findings []report.Finding
-	Signals  []checks.Signal
+	Signals  []finding.Signal
 	Source   report.Source
 	// Rejudged marks a later reading of the window, which yields to what was decided at the time.
 	Rejudged bool

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"driftgate/checks"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -38,7 +38,7 @@ func (b *timelineBuilder) add(past pastWindow) {
 		if len(b.rules) > 0 {
 			return !slices.Contains(b.rules, f.Rule)
 		}
-		return f.Action == checks.Ignore
+		return f.Action == finding.Ignore
 	})
 	// Channels and baselines see every window, so that a rule filter cannot shift the date of a change.
 	run := Run{Decision: past.Decision, Outage: past.Outage, NoBaseline: past.Baseline == nil, NewBaseline: b.addBaseline(past)}
@@ -47,10 +47,10 @@ func (b *timelineBuilder) add(past pastWindow) {
 		period.BaselineChanges++
 	}
 	for _, signal := range past.Signals {
-		if signal.Movement == checks.Moved {
+		if signal.Movement == finding.Moved {
 			period.Moved[signal.Channel]++
 			run.Moved = append(run.Moved, signal.Channel)
-		} else if signal.Movement != checks.Same {
+		} else if signal.Movement != finding.Same {
 			continue
 		}
 		period.Measured[signal.Channel]++
@@ -64,9 +64,9 @@ func (b *timelineBuilder) add(past pastWindow) {
 	b.Span.add(past.At)
 	b.Decisions[past.Decision]++
 	period.Decisions[past.Decision]++
-	for _, finding := range past.Findings {
-		b.addFinding(finding, past.At)
-		run.Rules = append(run.Rules, finding.Rule)
+	for _, found := range past.Findings {
+		b.addFinding(found, past.At)
+		run.Rules = append(run.Rules, found.Rule)
 	}
 	slices.Sort(run.Rules)
 	run.Rules = slices.Compact(run.Rules)
@@ -76,7 +76,7 @@ func (b *timelineBuilder) add(past pastWindow) {
 func (b *timelineBuilder) period(past pastWindow) *Period {
 	start := b.history.periodOf(past.At.StartedAt)
 	if len(b.Periods) == 0 || !b.Periods[len(b.Periods)-1].Start.Equal(start) {
-		b.Periods = append(b.Periods, Period{Start: start, Decisions: Tally{}, Measured: map[checks.Channel]int{}, Moved: map[checks.Channel]int{}})
+		b.Periods = append(b.Periods, Period{Start: start, Decisions: Tally{}, Measured: map[finding.Channel]int{}, Moved: map[finding.Channel]int{}})
 	}
 	return &b.Periods[len(b.Periods)-1]
 }
@@ -102,12 +102,12 @@ func sameBaseline(b, other *report.BaselineInfo) bool {
 	return b.Checkpoint == other.Checkpoint && b.ApprovedAt.Equal(other.ApprovedAt) && b.Windows == other.Windows
 }
 
-func (b *timelineBuilder) addSignal(signal checks.Signal, window WindowRef) {
+func (b *timelineBuilder) addSignal(signal finding.Signal, window WindowRef) {
 	i := slices.IndexFunc(b.Channels, func(c ChannelHistory) bool { return c.Channel == signal.Channel })
 	if i < 0 {
 		i, b.Channels = len(b.Channels), append(b.Channels, ChannelHistory{Channel: signal.Channel})
 	}
-	channel, moved := &b.Channels[i], signal.Movement == checks.Moved
+	channel, moved := &b.Channels[i], signal.Movement == finding.Moved
 	channel.Measured++
 	switch neverMoved := channel.Moved.Windows == 0; {
 	case neverMoved && moved:
@@ -124,16 +124,16 @@ func (b *timelineBuilder) addSignal(signal checks.Signal, window WindowRef) {
 	channel.moving = moved
 }
 
-func (b *timelineBuilder) addFinding(finding report.Finding, window WindowRef) {
+func (b *timelineBuilder) addFinding(found report.Finding, window WindowRef) {
 	i := slices.IndexFunc(b.Findings, func(f FindingHistory) bool {
 		// A rule's entry for other subjects comes after all its own.
-		return f.Latest.Rule == finding.Rule && (f.OtherSubjects || f.Latest.Subject == finding.Subject)
+		return f.Latest.Rule == found.Rule && (f.OtherSubjects || f.Latest.Subject == found.Subject)
 	})
 	if i < 0 {
 		i, b.Findings = len(b.Findings), append(b.Findings, FindingHistory{OtherSubjects: len(b.Findings) >= mostSubjects})
 	}
 	if seen := &b.Findings[i]; seen.Last != window {
-		seen.Latest = finding
+		seen.Latest = found
 		seen.add(window)
 	}
 }

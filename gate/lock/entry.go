@@ -4,27 +4,43 @@ import (
 	"encoding/json"
 	"time"
 
-	"driftgate/checks"
+	"driftgate/checks/baseline"
 	"driftgate/gate/report"
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/versioned"
 )
 
 // Entry is one approved backend.
 type Entry struct {
 	// Model is the declared model of a lock entry, or the name of a template.
-	Model      string    `json:"model"`
-	ApprovedAt time.Time `json:"approved_at"`
+	Model      string
+	ApprovedAt time.Time
 	// Replaces is the latest replacement, and ReplacedEarlier the ones before it, the latest first.
-	Replaces        *Replaced  `json:"replaces,omitempty"`
-	ReplacedEarlier []Replaced `json:"replaced_earlier,omitempty"`
+	Replaces        *Replaced
+	ReplacedEarlier []Replaced
 	// NoLogprobs is set when the operator turned logprobs off.
-	NoLogprobs bool           `json:"no_logprobs,omitempty"`
-	Dialect    probes.Dialect `json:"dialect,omitzero"`
-	checks.Baseline
+	NoLogprobs bool
+	Dialect    apis.Dialect
+	baseline.Baseline
 
 	// Supersedes is the stored entry that this one was read from or made to succeed. [Pin] overwrites no other.
-	Supersedes Revision `json:"-"`
+	Supersedes Revision
+}
+
+// entryFile is an [Entry] as locks and templates hold it.
+type entryFile struct {
+	Model           string       `json:"model"`
+	ApprovedAt      time.Time    `json:"approved_at"`
+	Replaces        *Replaced    `json:"replaces,omitempty"`
+	ReplacedEarlier []Replaced   `json:"replaced_earlier,omitempty"`
+	NoLogprobs      bool         `json:"no_logprobs,omitempty"`
+	Dialect         apis.Dialect `json:"dialect,omitzero"`
+	baseline.Stored
+}
+
+// MarshalJSON writes the entry in the newest form.
+func (e *Entry) MarshalJSON() ([]byte, error) {
+	return versioned.Encode(entryFile{e.Model, e.ApprovedAt, e.Replaces, e.ReplacedEarlier, e.NoLogprobs, e.Dialect, e.Store()}, "")
 }
 
 // Replaced is what the previous entry made of the backend that took its place. A new
@@ -40,11 +56,18 @@ type Replaced struct {
 // decodeEntry reads an entry of a lock or a template. Untouched entries are written back as they
 // were, so a file of a later version can hold an entry of any earlier form.
 func decodeEntry(raw []byte) (*Entry, error) {
-	var entry Entry
-	if err := versioned.DecodeStrictly(raw, &entry); err != nil {
+	var file entryFile
+	if err := versioned.DecodeStrictly(raw, &file); err != nil {
 		return nil, err
 	}
-	return &entry, entry.Validate()
+	b, err := file.Load(file.ApprovedAt)
+	if err != nil {
+		return nil, err
+	}
+	return &Entry{
+		Model: file.Model, ApprovedAt: file.ApprovedAt, Replaces: file.Replaces, ReplacedEarlier: file.ReplacedEarlier,
+		NoLogprobs: file.NoLogprobs, Dialect: file.Dialect, Baseline: *b,
+	}, nil
 }
 
 // Replacements lists every replacement that led to a target's entry, the latest first.

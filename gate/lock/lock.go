@@ -14,14 +14,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/versioned"
 )
 
 // DefaultName is the lock's file name.
 const DefaultName = "driftgate.lock.json"
 
-// lockVersion 2 added an entry's no_logprobs and the reasons and history of its replacements.
+// lockVersion 2 has a baseline for each family of probes, an entry's no_logprobs, and the reasons and history of its replacements.
 const lockVersion = 2
 
 var lockFormat = versioned.Format{Newest: lockVersion, MostMiB: 512, Remedy: "restore it from git, or delete it and run `driftgate approve`"}
@@ -101,8 +101,8 @@ func (l *Lock) Entry(name string) (*Entry, error) {
 	}
 	entry, err := decodeEntry(l.entries[name].raw)
 	// An entry of no known API would pass for one of another, whose quirks and shape are not compared.
-	if err == nil && !slices.Contains(probes.APIs(), entry.API) {
-		err = fmt.Errorf("its api is none of %v", probes.APIs())
+	if err == nil && !slices.Contains(apis.All(), entry.API) {
+		err = fmt.Errorf("its api is none of %v", apis.All())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: the entry for %q cannot be used: %w; restore the lock from git, or run `driftgate approve --replace REASON`",

@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"driftgate/checks"
+	"driftgate/checks/baseline"
 	"driftgate/probes/versioned"
 )
 
-const templateVersion = 1
+// templateVersion 2 has a baseline for each family of probes.
+const templateVersion = 2
 
 // Template is a named checkpoint's signature in a portable file.
 type Template struct {
@@ -26,7 +27,7 @@ type Template struct {
 func NewTemplate(name, fingerprint string, approved *Entry) (Template, error) {
 	entry := Entry{Model: approved.Model, ApprovedAt: approved.ApprovedAt, Baseline: approved.Portable()}
 	if fingerprint != "" {
-		tied := checks.Baseline{Fingerprints: []string{fingerprint}}
+		tied := baseline.Baseline{Fingerprints: []string{fingerprint}}
 		if len(entry.Fingerprints) > 0 && !slices.ContainsFunc(entry.Fingerprints, tied.Knows) {
 			return Template{}, fmt.Errorf("the endpoint's fingerprints are %q, not %q: check which checkpoint it serves", entry.Fingerprints, fingerprint)
 		}
@@ -73,12 +74,12 @@ func (t Template) Approved() *Entry {
 }
 
 // LoadTemplates reads every .json file in a folder.
-func LoadTemplates(folder string) ([]checks.Known, error) {
+func LoadTemplates(folder string) ([]baseline.Known, error) {
 	files, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
 	}
-	var known []checks.Known
+	var known []baseline.Known
 	for _, file := range files {
 		if filepath.Ext(file.Name()) != ".json" {
 			continue
@@ -87,7 +88,7 @@ func LoadTemplates(folder string) ([]checks.Known, error) {
 		if err != nil {
 			return nil, err
 		}
-		known = append(known, checks.Known{Name: t.Name, Baseline: &t.Entry.Baseline})
+		known = append(known, baseline.Known{Name: t.Name, Baseline: &t.Entry.Baseline})
 	}
 	if len(known) == 0 {
 		return nil, fmt.Errorf("%s holds no templates: make one with `driftgate template build`", folder)

@@ -6,12 +6,16 @@ import (
 	"time"
 
 	"driftgate/checks"
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
-// Version 2 added the line that starts a run, and the declared endpoint's hash.
+// Version 2 added the line that starts a run, the declared endpoint's hash, the quick suite, and peers' baselines by family.
 const Version = 2
 
 // Window is a saved window. The log has one line for it, and then one for each observation.
@@ -25,7 +29,7 @@ type Window struct {
 	// Decision, Findings and Signals are what the window gave when it was collected.
 	Decision report.Decision
 	Findings []report.Finding
-	Signals  []checks.Signal
+	Signals  []finding.Signal
 	// Baseline is set when the window was held against one, whose script Input names.
 	Baseline *report.BaselineInfo
 	// Input is stored in part: without the baselines that the lock and the templates hold.
@@ -44,7 +48,7 @@ type windowLine struct {
 	ProbeSet string               `json:"probe_set"`
 	Decision report.Decision      `json:"decision"`
 	Findings []report.Finding     `json:"findings,omitempty"`
-	Signals  []checks.Signal      `json:"signals,omitempty"`
+	Signals  []finding.Signal     `json:"signals,omitempty"`
 	Baseline *report.BaselineInfo `json:"baseline,omitempty"`
 	Input    storedInput          `json:"input"`
 	Lines    int                  `json:"lines"`
@@ -52,13 +56,14 @@ type windowLine struct {
 
 type storedInput struct {
 	Model          string                 `json:"model"`
-	API            probes.API             `json:"api"`
+	API            apis.API               `json:"api"`
 	AcceptedLabels []string               `json:"accepted_labels,omitempty"`
 	Deployment     bool                   `json:"deployment,omitempty"`
-	Script         probes.Script          `json:"script"`
+	Script         families.Script        `json:"script"`
 	Reference      *reference.Expectation `json:"reference,omitempty"`
 	Paths          storedPaths            `json:"paths,omitzero"`
 	Peers          []storedPeer           `json:"peers,omitempty"`
+	Quick          bool                   `json:"quick,omitempty"`
 	FullSuite      bool                   `json:"full_suite,omitempty"`
 	MinScore       float64                `json:"min_score,omitempty"`
 	Alpha          float64                `json:"alpha"`
@@ -72,7 +77,7 @@ type storedPaths struct {
 // storedPeer has a baseline only if the lock had none.
 type storedPeer struct {
 	Name     string           `json:"name"`
-	Baseline *checks.Baseline `json:"baseline,omitempty"`
+	Baseline *baseline.Stored `json:"baseline,omitempty"`
 }
 
 // MarshalJSON writes the window's line.
@@ -80,10 +85,14 @@ func (w Window) MarshalJSON() ([]byte, error) {
 	in := w.Input
 	input := storedInput{
 		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
-		Paths: storedPaths{in.Paths.Include, in.Paths.Exclude}, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
+		Paths: storedPaths{in.Paths.Include, in.Paths.Exclude}, Quick: in.Quick && w.Version > 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
 	for _, peer := range in.Peers {
-		input.Peers = append(input.Peers, storedPeer{peer.Name, peer.Baseline})
+		stored := storedPeer{Name: peer.Name}
+		if peer.Baseline != nil {
+			stored.Baseline = new(peer.Baseline.Store())
+		}
+		input.Peers = append(input.Peers, stored)
 	}
 	return json.Marshal(windowLine{w.Version, w.Target, w.Declared, w.Window, w.Source, w.ProbeSet, w.Decision, w.Findings, w.Signals, w.Baseline, input, w.Lines})
 }
@@ -95,10 +104,16 @@ func decodeWindow(text []byte) (Window, error) {
 	in := l.Input
 	input := checks.Input{
 		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
-		Paths: checks.PathFilter{Include: in.Paths.Include, Exclude: in.Paths.Exclude}, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
+		Paths: checks.PathFilter{Include: in.Paths.Include, Exclude: in.Paths.Exclude},
+		// Version 1 sent short prompts alone.
+		Quick: in.Quick || l.Version == 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
 	for _, peer := range in.Peers {
-		input.Peers = append(input.Peers, checks.Known{Name: peer.Name, Baseline: peer.Baseline})
+		known := baseline.Known{Name: peer.Name}
+		if peer.Baseline != nil && err == nil {
+			known.Baseline, err = peer.Baseline.Load(l.Window.StartedAt)
+		}
+		input.Peers = append(input.Peers, known)
 	}
 	return Window{l.Version, l.Target, l.Declared, l.Window, l.Source, l.ProbeSet, l.Decision, l.Findings, l.Signals, l.Baseline, input, l.Lines}, err
 }

@@ -113,7 +113,8 @@ type chosenWindow struct {
 // overrules reports whether w is no older than other, and measured all that it did.
 func (w *chosenWindow) overrules(other *chosenWindow) bool {
 	a, b := &w.saved, &other.saved
-	return w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) && (a.Input.FullSuite || !b.Input.FullSuite) &&
+	return w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) &&
+		(a.Input.FullSuite || !b.Input.FullSuite) && (!a.Input.Quick || b.Input.Quick) &&
 		(a.Window.Outage == nil || b.Decision != report.Rejected || a.Decision == report.Rejected)
 }
 

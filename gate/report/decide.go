@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
-	"driftgate/checks"
-	"driftgate/probes"
+	"driftgate/checks/finding"
+	"driftgate/probes/transport"
 )
 
 // Doubt says why a target or a run is not scored.
@@ -36,16 +36,16 @@ func (t *Target) Findings() []Finding {
 
 // Warns reports whether any finding is a warning.
 func (t *Target) Warns() bool {
-	return slices.ContainsFunc(t.Findings(), func(f Finding) bool { return f.Action == checks.Warn })
+	return slices.ContainsFunc(t.Findings(), func(f Finding) bool { return f.Action == finding.Warn })
 }
 
 func (f Finding) suspicious() bool {
-	return f.Action == checks.Reject || f.Action == checks.NotScored && f.Rule != checks.Incomplete.ID ||
-		f.Action == checks.Warn && f.Rule == UnreproducedRule
+	return f.Action == finding.Reject || f.Action == finding.NotScored && f.Rule != finding.Incomplete.ID ||
+		f.Action == finding.Warn && f.Rule == UnreproducedRule
 }
 
 func (t *Target) doubt() Doubt {
-	passing := []probes.Cause{probes.CauseUnreachable, probes.CauseNetwork, probes.CauseServer, probes.CauseThrottled, probes.CauseDeadline}
+	passing := []transport.Cause{transport.CauseUnreachable, transport.CauseNetwork, transport.CauseServer, transport.CauseThrottled, transport.CauseDeadline}
 	switch {
 	case t.Decision != NotScored:
 		return ""

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"driftgate/checks"
-	"driftgate/probes"
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/probes/apis"
+	"driftgate/probes/transport"
 )
 
 // Version is the version of the JSON report.
@@ -89,10 +92,12 @@ type Target struct {
 	Window   WindowInfo    `json:"window"`
 	Checks   []Check       `json:"checks"`
 	// Signals holds each channel's reading against the baseline.
-	Signals []checks.Signal `json:"signals,omitempty"`
+	Signals []finding.Signal `json:"signals,omitempty"`
 	// Enrolment says, after an approval, which channels are usable and why.
-	Enrolment []checks.Usability `json:"enrolment,omitempty"`
+	Enrolment []baseline.Usability `json:"enrolment,omitempty"`
 	checks.Measurements
+	// Coverage lists the kinds of request that the window looked at, and those that it did not.
+	Coverage []finding.Coverage `json:"coverage,omitempty"`
 	// Caveats say what the decision does not cover.
 	Caveats []string `json:"caveats,omitempty"`
 	// Next is the operator's next step, if there is one.
@@ -114,8 +119,8 @@ type Identity struct {
 
 // Declared is the operator's word, and the authority on identity.
 type Declared struct {
-	Model string     `json:"model"`
-	API   probes.API `json:"api"`
+	Model string   `json:"model"`
+	API   apis.API `json:"api"`
 	// Host is the endpoint's host and port. The rest of a URL can hold secrets.
 	Host string `json:"host"`
 	// Endpoint is a short hash of the URL and the extra fields and headers, which tells endpoints on one host apart.
@@ -134,12 +139,12 @@ type BaselineInfo struct {
 
 // WindowInfo is what a window cost, and why it ended early if it did.
 type WindowInfo struct {
-	ID        string          `json:"id"`
-	StartedAt time.Time       `json:"started_at"`
-	EndedAt   time.Time       `json:"ended_at"`
-	Requests  int             `json:"requests"`
-	Tokens    int             `json:"tokens"`
-	Outage    *probes.Failure `json:"outage,omitempty"`
+	ID        string             `json:"id"`
+	StartedAt time.Time          `json:"started_at"`
+	EndedAt   time.Time          `json:"ended_at"`
+	Requests  int                `json:"requests"`
+	Tokens    int                `json:"tokens"`
+	Outage    *transport.Failure `json:"outage,omitempty"`
 }
 
 // Status is how one check ended, after policy.
@@ -158,32 +163,32 @@ const (
 
 // Check is one check's result, after policy.
 type Check struct {
-	Name     string         `json:"name"`
-	Status   Status         `json:"status"`
-	Verdict  checks.Verdict `json:"verdict,omitempty"`
-	Summary  string         `json:"summary"`
-	Findings []Finding      `json:"findings,omitempty"`
+	Name     string          `json:"name"`
+	Status   Status          `json:"status"`
+	Verdict  finding.Verdict `json:"verdict,omitempty"`
+	Summary  string          `json:"summary"`
+	Findings []Finding       `json:"findings,omitempty"`
 }
 
 // Finding is a check's finding with what policy made of it.
 type Finding struct {
-	checks.Finding
-	Action checks.Action `json:"action"`
+	finding.Finding
+	Action finding.Action `json:"action"`
 	// Waiver gives the reason and expiry of the waiver that reduced it to a warning.
 	Waiver string `json:"waiver,omitempty"`
 }
 
 // HopChange names the first hop of a trace at which something changed.
-type HopChange = struct {
+type HopChange struct {
 	Hop string `json:"hop"`
 	// Upstream is the hop before it. It is empty for a fault of the first hop.
-	Upstream string        `json:"upstream,omitempty"`
-	Rule     string        `json:"rule"`
-	Subject  string        `json:"subject,omitempty"`
-	Action   checks.Action `json:"action"`
-	Before   string        `json:"before"`
-	After    string        `json:"after"`
-	Message  string        `json:"message"`
+	Upstream string         `json:"upstream,omitempty"`
+	Rule     string         `json:"rule"`
+	Subject  string         `json:"subject,omitempty"`
+	Action   finding.Action `json:"action"`
+	Before   string         `json:"before"`
+	After    string         `json:"after"`
+	Message  string         `json:"message"`
 }
 
 // Add counts an earlier window of the same run in.

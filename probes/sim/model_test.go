@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 	"driftgate/probes/sim"
 )
@@ -22,7 +22,7 @@ func TestCountsFollowTheVocabulary(t *testing.T) {
 		e := serve(t, sim.Config{Backend: sim.Backend{Vocabulary: family.Family}})
 		count := func(user string) int { return int(e.chat(user, "").get("usage.prompt_tokens").Int()) }
 		assert.Equal(t, family.Hello.Min, count("Hello"), family.Family)
-		for _, probe := range probes.CountProbes() {
+		for _, probe := range families.CountProbes() {
 			if probe.Separates {
 				assert.Equal(t, family.Deltas[probe.Name], count(probe.User)-count("Hello"), "%s %s", family.Family, probe.Name)
 			}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"driftgate/probes"
+	"driftgate/probes/families"
 	"driftgate/probes/reference"
 )
 
@@ -28,7 +28,7 @@ var vocabularies = sync.OnceValue(func() map[string]*vocabulary {
 	for _, family := range reference.Families() {
 		// Hello is one token, and so is the short system message.
 		v := &vocabulary{map[string]int{}, family.Hello.Min - 1, max(0, family.ShortSystem.Min-family.Hello.Min-1)}
-		for _, probe := range probes.CountProbes() {
+		for _, probe := range families.CountProbes() {
 			if delta, ok := family.Deltas[probe.Name]; ok {
 				v.prices[probe.User] = 1 + delta
 			}

@@ -58,3 +58,12 @@ func Groups[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return groups
 }
+
+// Indexes returns 0 to n-1.
+func Indexes(n int) []int {
+	indexes := make([]int, n)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}

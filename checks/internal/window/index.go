@@ -7,6 +7,7 @@ import (
 
 	"driftgate/checks/internal/list"
 	"driftgate/probes"
+	"driftgate/probes/families"
 )
 
 // Index holds a window's observations by probe.
@@ -23,7 +24,7 @@ type Index struct {
 func New(observations []probes.Observation) *Index {
 	w := &Index{Observations: observations, byProbe: map[probes.ID][]probes.Observation{}}
 	// Some servers answer a request with no messages, and bill nothing. No model made that reply.
-	w.Replies = list.Where(observations, func(o probes.Observation) bool { return o.OK() && o.Probe != probes.MalformedID })
+	w.Replies = list.Where(observations, func(o probes.Observation) bool { return o.OK() && o.Probe != families.MalformedID })
 	w.Routes = list.Set(list.Each(list.Where(w.Replies, Buffered), RouteOf))
 	for _, o := range observations {
 		w.byProbe[o.Probe] = append(w.byProbe[o.Probe], o)
@@ -73,4 +74,4 @@ func (w *Index) Need(n int, ids ...probes.ID) []probes.ID {
 
 // Opened reports whether the first round is in. Checks hold back the probes that a
 // plain swap makes needless until then.
-func (w *Index) Opened() bool { return len(w.Asked(probes.CountID(probes.Hello))) > 0 }
+func (w *Index) Opened() bool { return len(w.Asked(families.CountID(families.Hello))) > 0 }

@@ -15,6 +15,7 @@ import (
 	"driftgate/gate/record"
 	"driftgate/gate/report"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/sim"
 )
 
@@ -31,14 +32,14 @@ func NewRig(t testing.TB) Rig {
 	url, stop, err := sim.Serve(rig.provider)
 	require.NoError(t, err)
 	t.Cleanup(func() { stop() })
-	rig.targets = []gate.Target{{Name: "main", Endpoint: probes.Endpoint{BaseURL: url, API: probes.OpenAI, Model: "gpt-4o-mini"}}}
+	rig.targets = []gate.Target{{Name: "main", Endpoint: probes.Endpoint{BaseURL: url, API: apis.OpenAI, Model: "gpt-4o-mini"}}}
 	_, entries := new(gate.Gate).Approve(t.Context(), rig.targets, gate.Approval{})
 	require.Len(t, entries, 1)
-	rig.Locked, err = gate.Pin(filepath.Join(t.TempDir(), lock.DefaultName), entries)
+	rig.Locked, err = lock.Pin(filepath.Join(t.TempDir(), lock.DefaultName), entries)
 	require.NoError(t, err)
 	entry, err := rig.Locked.Entry("main")
 	require.NoError(t, err)
-	rig.targets[0].Approved = (*gate.Entry)(entry)
+	rig.targets[0].Approved = (*lock.Entry)(entry)
 	return rig
 }
 

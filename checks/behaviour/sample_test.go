@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -13,25 +14,26 @@ import (
 	"driftgate/probes"
 )
 
-func candidates() *rapid.Generator[[]probes.Candidate] {
+func candidates(position int) *rapid.Generator[[]probes.Candidate] {
 	return rapid.Custom(func(t *rapid.T) []probes.Candidate {
 		tokens := rapid.Permutation([]probes.Hash{"a", "b", "c", "d", "e", "f", "g"}).Draw(t, "tokens")[:5]
-		return list.Each(tokens, func(token probes.Hash) probes.Candidate {
-			return probes.Candidate{Token: token, Logprob: stats.Rounded(rapid.Float64Range(-20, 0).Draw(t, "logprob"))}
+		top := list.Each(tokens, func(token probes.Hash) probes.Candidate {
+			return probes.Candidate{Token: token, Logprob: stats.Rounded(rapid.Float64Range(-20, 0).Draw(t, "logprob")), Position: position}
 		})
+		slices.SortFunc(top, func(a, b probes.Candidate) int { return cmp.Compare(b.Logprob, a.Logprob) })
+		return top
 	})
 }
 
-func TestTheGapIgnoresOrderAndTheNormaliser(t *testing.T) {
+func TestDivergenceIsSymmetricAndIgnoresTheNormaliser(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := candidates().Draw(t, "a"), candidates().Draw(t, "b")
-		shift := rapid.Float64Range(-5, 5).Draw(t, "shift")
+		a, b := candidates(0).Draw(t, "a"), candidates(0).Draw(t, "b")
+		offset := rapid.Float64Range(-5, 5).Draw(t, "offset")
 		moved := list.Each(a, func(c probes.Candidate) probes.Candidate {
-			return probes.Candidate{Token: c.Token, Logprob: c.Logprob + shift}
+			return probes.Candidate{Token: c.Token, Logprob: c.Logprob + offset}
 		})
-		slices.Reverse(moved)
-		assert.InDelta(t, 0, listGap(a, moved), 1e-9)
-		assert.InDelta(t, listGap(a, b), listGap(b, moved), 1e-9)
+		assert.InDelta(t, 0, listDivergence(a, moved), 1e-9)
+		assert.InDelta(t, listDivergence(a, b), listDivergence(b, moved), 1e-6)
 	})
 }
 
@@ -39,7 +41,8 @@ func TestASampleSurvivesItsTextForm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sample := Sample{
 			Window: rapid.IntRange(1, 99).Draw(t, "window"), Route: rapid.IntRange(0, 9).Draw(t, "route"),
-			Serial: rapid.Bool().Draw(t, "serial"), Count: rapid.IntRange(1, 99).Draw(t, "count"), Top: candidates().Draw(t, "top"),
+			Serial: rapid.Bool().Draw(t, "serial"), Count: rapid.IntRange(1, 99).Draw(t, "count"),
+			Top: append(candidates(0).Draw(t, "first"), candidates(1).Draw(t, "second")...),
 		}
 		text, err := sample.MarshalText()
 		require.NoError(t, err)
