@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
 	"driftgate/checks/baseline"
@@ -20,7 +21,9 @@ type counts struct {
 	// official is nil when the model's tokenizer is not public.
 	official *reference.Expectation
 	// label is set when official is the tokenizer of the model that replies name, and not of the declared one.
-	label                   string
+	label string
+	// asApproved is set while there is a baseline with counts, and none of the window's differs from it.
+	asApproved              bool
 	variation               variation
 	toBaseline, toReference countComparison
 }
@@ -59,6 +62,11 @@ func readCounts(w *window.Index, b *baseline.Baseline, declared *reference.Expec
 	if b != nil {
 		// A label never counts for an endpoint, so only the declared model excuses a date.
 		c.toBaseline = countsAgainst(w, b, declared != nil && declared.EmbedsDate)
+		c.asApproved = len(b.Counts) > 0 && len(c.toBaseline.differing) == 0
+	}
+	if c.asApproved && len(c.inputs) > 0 {
+		// A short window has too few counts to name a vocabulary by itself.
+		c.vocabulary = cmp.Or(c.vocabulary, b.Vocabulary)
 	}
 	return c
 }

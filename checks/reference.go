@@ -37,12 +37,19 @@ func checkReference(w *window.Index, c counts) finding.Result {
 	if c.official == nil {
 		return finding.Skip("no public tokenizer is known for this model")
 	}
-	result := finding.Result{Wants: w.Need(1, comparableCounts()...)}
+	// Approval held every count against the reference, so a sample of them will do until one differs.
+	sampled := c.asApproved && len(c.toReference.differing) == 0
+	var result finding.Result
+	if !sampled {
+		result.Wants = w.Need(1, comparableCounts()...)
+	}
 	pairs, found := c.toReference.pairs, c.toReference.fault(referenceMismatch, c.vocabulary, c.official.Family)
 	generated := func(o probes.Observation) bool { return o.Usage.Output > 0 || o.Text.Bytes > 0 }
 	switch {
 	case len(pairs) == 0 && len(result.Wants) == 0 && !slices.ContainsFunc(w.Replies, window.Billed):
 		return finding.Skip("the endpoint reports no usage")
+	case len(pairs) == 0 && sampled:
+		return finding.Skip("the window has no input count to compare")
 	case c.vocabulary != "" && c.vocabulary != c.official.Family && len(found.Offenders) > 0 && !slices.ContainsFunc(w.BilledTo(comparableCounts()...), generated):
 		// LiteLLM answers for a model that refuses a tiny cap, and counts with a tokenizer of its own.
 		return finding.Skip("no count probe reached the model, so the counts are a gateway's estimate")
@@ -60,12 +67,15 @@ func checkReference(w *window.Index, c counts) finding.Result {
 		result.Skipped = len(result.Findings) == 0
 		return result
 	}
-	if len(pairs) < len(comparableCounts())/2 {
+	if !sampled && len(pairs) < len(comparableCounts())/2 {
 		result.Findings = append(result.Findings, finding.Finding{Rule: referenceUnmeasured.ID, Message: "only " + words.Plural(len(pairs), "count")})
 	}
 	overhead := "exact chat overhead"
 	if hello := c.official.Hello; hello.Min != hello.Max {
 		overhead = fmt.Sprintf("a plausible chat overhead (%d to %d)", hello.Min-1, hello.Max-1)
+	}
+	if hello := c.inputs[families.Hello]; shorterTemplate(c.official, hello) {
+		overhead = fmt.Sprintf("a shorter chat template than the official one (%s)", words.Plural(hello-1, "token"))
 	}
 	result.Conclude(referenceCheck.Rules, finding.Match, fmt.Sprintf("counts like %s, with %s", c.official.Family, overhead))
 	return result
@@ -96,11 +106,12 @@ func countsAgainstReference(replies []probes.Observation, ref *reference.Expecta
 		if ref.EmbedsDate && abs(pair.excess()) == dateStep {
 			pair.Expected = pair.Reported
 		}
-		if ref.Exact == nil && !pair.system {
+		exact := ref.Exact != nil && expected == ref.Exact[pair.Probe]
+		if !exact && !pair.system {
 			pair.assumedHello = expected - ref.Deltas[pair.Probe]
 		}
 		// A system message's cost is only known to lie in a range, so it says nothing of a rate.
-		if compared.add(o, pair); ref.Exact != nil || !pair.system {
+		if compared.add(o, pair); exact || !pair.system {
 			plain, pairs = append(plain, o), append(pairs, pair)
 		}
 	}
@@ -119,33 +130,53 @@ func countsAgainstReference(replies []probes.Observation, ref *reference.Expecta
 	return compared
 }
 
+// shorterTemplate reports whether a greeting's count is that of a host's own, shorter chat template.
+func shorterTemplate(ref *reference.Expectation, hello int) bool {
+	return ref.AnyTemplate && 0 < hello && hello < ref.Hello.Min
+}
+
 func expectedCount(ref *reference.Expectation, o probes.Observation, replies []probes.Observation) (int, bool) {
 	name := o.Probe.Name()
 	hasSystem := name == families.ShortSystem || name == families.LongSystem
+	hello, measured := greetingOn(window.RouteOf(o), ref, replies)
+	shorter := shorterTemplate(ref, hello)
 	switch exact, known := ref.Exact[name]; {
 	case hasSystem && !o.Sent.System:
 		return 0, false
-	case known:
+	case known && !shorter:
 		return exact, true
 	case name == families.ShortSystem:
-		return min(max(o.Usage.Input, ref.ShortSystem.Min), ref.ShortSystem.Max), ref.ShortSystem.Max > 0
-	case hasSystem:
+		least := ref.ShortSystem.Min
+		if ref.AnyTemplate {
+			// However short the template, a system message that was not dropped costs a token.
+			least = min(least, hello+1)
+		}
+		return min(max(o.Usage.Input, least), ref.ShortSystem.Max), ref.ShortSystem.Max > 0
+	case hasSystem || !measured:
 		return 0, false
+	case shorter:
+		return hello + ref.Deltas[name], true
+	default:
+		return min(max(hello, ref.Hello.Min), ref.Hello.Max) + ref.Deltas[name], true
 	}
-	// Each route may have its own chat template, but must use it for every probe.
-	var overheads []int
-	for _, other := range replies {
-		delta, separates := ref.Deltas[other.Probe.Name()]
-		if (separates || other.Probe.Name() == families.Hello) && window.RouteOf(other) == window.RouteOf(o) {
-			overheads = append(overheads, other.Usage.Input-delta)
+}
+
+// greetingOn infers the greeting's count from all of a route's replies. Each
+// route may have its own chat template, but must use it for every probe.
+func greetingOn(route string, ref *reference.Expectation, replies []probes.Observation) (hello int, measured bool) {
+	var implied []int
+	for _, o := range replies {
+		delta, separates := ref.Deltas[o.Probe.Name()]
+		if (separates || o.Probe.Name() == families.Hello) && window.RouteOf(o) == route {
+			implied = append(implied, o.Usage.Input-delta)
 		}
 	}
-	if len(overheads) == 0 {
+	if len(implied) == 0 {
 		return 0, false
 	}
-	hello, count := list.Commonest(overheads)
-	if 2*count <= len(overheads) {
-		hello = overheads[0]
+	hello, count := list.Commonest(implied)
+	if 2*count <= len(implied) {
+		hello = implied[0]
 	}
-	return min(max(hello, ref.Hello.Min), ref.Hello.Max) + ref.Deltas[name], true
+	return hello, true
 }

@@ -64,11 +64,12 @@ func (e entry) expectation() Expectation {
 	if err != nil {
 		panic(err)
 	}
-	r, err := parse(data)
-	if err != nil {
+	var r Reference
+	if err := r.decode(data); err != nil {
 		panic(fmt.Errorf("built-in reference %s: %w", e.artifact, err))
 	}
 	expected := r.Expectation()
+	expected.AnyTemplate = true
 	if e.hello != (Range{}) {
 		expected.Hello, expected.ShortSystem, expected.EmbedsDate, expected.Exact = e.hello, e.shortSystem, e.embedsDate, nil
 	}

@@ -29,6 +29,8 @@ type Expectation struct {
 	ShortSystem Range `json:"short_system"`
 	// Exact holds every probe's whole count where the template is certain, else nil.
 	Exact map[string]int `json:"exact,omitempty"`
+	// AnyTemplate lets a host use a shorter chat template than any that is known. Nobody is overbilled by one.
+	AnyTemplate bool `json:"any_template,omitempty"`
 	// EmbedsDate marks a template that prints the date. The ranges allow for any date.
 	EmbedsDate bool `json:"embeds_date,omitempty"`
 }

@@ -1,17 +1,20 @@
 package reference
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"strings"
 
 	"driftgate/probes/reference/tokenizer"
+	"driftgate/probes/versioned"
 )
 
 const (
@@ -50,8 +53,12 @@ func readModel(ctx context.Context, from store, label string) (modelFiles, error
 		} else if err != nil {
 			return false, err
 		}
+		text, err := io.ReadAll(versioned.UTF8(bytes.NewReader(data)))
+		if err != nil {
+			return false, fmt.Errorf("%s: %w", name, err)
+		}
 		sum := sha256.Sum256(data)
-		files.hashes[name], files.text[name] = hex.EncodeToString(sum[:]), string(decodeText(data))
+		files.hashes[name], files.text[name] = hex.EncodeToString(sum[:]), string(text)
 		if strings.HasPrefix(files.text[name], "version https://git-lfs") {
 			return false, fmt.Errorf("%s is a Git LFS pointer; run `git lfs pull` in %s", name, label)
 		}

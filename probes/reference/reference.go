@@ -1,30 +1,25 @@
 package reference
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"driftgate/probes/families"
+	"driftgate/probes/versioned"
 )
 
 // FormatVersion is the newest artifact format that this build reads and the one it writes.
 const FormatVersion = 1
 
-const maxArtifactBytes = 1 << 20
+const rebuild = "rebuild it with `driftgate reference build`"
 
 // Origin is the kind of place that a reference's files came from.
 type Origin string
@@ -118,61 +113,38 @@ func (r Reference) Expectation() Expectation {
 
 // Load reads an artifact. It refuses one that is damaged, newer than this
 // build, or made for another probe set.
-func Load(path string) (Reference, error) {
-	data, err := readFile(path, maxArtifactBytes)
-	if err != nil {
+func Load(path string) (r Reference, err error) {
+	format := versioned.Format{Newest: FormatVersion, MostMiB: 1, Remedy: rebuild}
+	if err := format.Load(path, r.decode); err != nil {
 		return Reference{}, fmt.Errorf("cannot read the reference: %w", err)
 	}
-	r, err := parse(data)
-	if err != nil {
-		return Reference{}, fmt.Errorf("reference %s: %w", path, err)
+	if r.ProbeSet != families.SetHash() {
+		return Reference{}, fmt.Errorf("reference %s was made for probe set %q, not %q; %s", path, r.ProbeSet, families.SetHash(), rebuild)
 	}
 	return r, nil
 }
 
-func parse(data []byte) (Reference, error) {
-	const rebuild = "rebuild it with `driftgate reference build`"
-	data = decodeText(data)
-	// The version is read alone first: a newer format may not fit this struct.
-	var header struct {
-		Version int `json:"version"`
-	}
-	if err := json.Unmarshal(data, &header); err != nil {
-		return Reference{}, fmt.Errorf("damaged (%w); %s", err, rebuild)
-	}
-	if header.Version > FormatVersion {
-		return Reference{}, fmt.Errorf("format version %d is newer than %d; upgrade driftgate", header.Version, FormatVersion)
-	}
-	var r Reference
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&r); err != nil {
-		return Reference{}, fmt.Errorf("damaged or not a reference (%w); %s", err, rebuild)
-	}
-	switch {
-	case r.Version < 1 || r.Name == "" || r.ProbeSet == "" || len(r.Files) == 0 || (r.Origin != FromFolder && r.Origin != FromHub):
-		return Reference{}, fmt.Errorf("damaged (version, name, origin, files and probe_set are required); %s", rebuild)
+func (r *Reference) decode(document []byte) error {
+	switch err := versioned.DecodeStrictly(document, r); {
+	case err != nil:
+		return fmt.Errorf("not a reference (%w)", err)
+	case r.Name == "" || r.ProbeSet == "" || len(r.Files) == 0 || (r.Origin != FromFolder && r.Origin != FromHub):
+		return errors.New("name, origin, files and probe_set are required")
 	case r.ProbeSet != families.SetHash():
-		return Reference{}, fmt.Errorf("made for probe set %q, not %q; %s", r.ProbeSet, families.SetHash(), rebuild)
+		// Its counts are of other probes, which is no damage.
+		return nil
 	case slices.ContainsFunc(r.Caveats, func(c Caveat) bool { return c.explanation() == "" }):
-		return Reference{}, fmt.Errorf("damaged (unknown caveat in %q); %s", r.Caveats, rebuild)
+		return fmt.Errorf("unknown caveat in %q", r.Caveats)
 	}
 	for _, probe := range families.CountProbes() {
 		if r.Counts[probe.Name] <= 0 {
-			return Reference{}, fmt.Errorf("damaged (no count for probe %q); %s", probe.Name, rebuild)
+			return fmt.Errorf("no count for probe %q", probe.Name)
 		}
 	}
 	if !r.Hello.Contains(r.Counts[families.Hello]) || !r.ShortSystem.Contains(r.Counts[families.ShortSystem]) {
-		return Reference{}, fmt.Errorf("damaged (its ranges exclude its own counts); %s", rebuild)
+		return errors.New("its ranges exclude its own counts")
 	}
-	return r, nil
-}
-
-// decodeText drops a byte order mark, and decodes the UTF-16 that one announces.
-func decodeText(data []byte) []byte {
-	// Both decoders replace what they cannot read, so there is no error to handle.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text
+	return nil
 }
 
 // Save writes r to path and returns the file that now holds it. An existing
@@ -193,10 +165,7 @@ func Save(path string, r Reference) (written string, err error) {
 		extension := filepath.Ext(path)
 		path = strings.TrimSuffix(path, extension) + ".candidate" + extension
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return "", fmt.Errorf("cannot write the reference: %w", err)
-	}
-	if err := atomicwriter.WriteFile(path, append(data, '\n'), 0o644); err != nil {
+	if err := versioned.Replace(path, append(data, '\n')); err != nil {
 		return "", fmt.Errorf("cannot write the reference: %w", err)
 	}
 	return path, nil

@@ -62,7 +62,7 @@ func TestLoadNamesTheCause(t *testing.T) {
 	edited := func(from, to string) string { return strings.Replace(good, from, to, 1) }
 	for want, content := range map[string]string{
 		"damaged":                   good[:len(good)/2],
-		"are required":              "{}",
+		"are required":              `{"version":1}`,
 		"not a reference":           `{"version":1,"targets":{}}`,
 		"upgrade driftgate":         `{"version":2,"counts":[]}`,
 		`made for probe set "0000"`: edited(families.SetHash(), "0000"),

@@ -1,0 +1,77 @@
+package checks
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"driftgate/checks/baseline"
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/window"
+	"driftgate/probes"
+	"driftgate/probes/families"
+	"driftgate/probes/reference"
+)
+
+func catalogued(t *testing.T, model string) *reference.Expectation {
+	expected, known := reference.ForModel(model)
+	require.True(t, known, model)
+	return &expected
+}
+
+// billedLike answers the count probes in a vocabulary, behind a chat template that gives the two greetings these counts.
+func billedLike(vocabulary *reference.Expectation, hello, shortSystem int) []probes.Observation {
+	replies := []probes.Observation{billedAs(families.CountID(families.Hello), hello)}
+	for _, probe := range families.CountProbes() {
+		if probe.Separates {
+			replies = append(replies, billedAs(families.CountID(probe.Name), hello+vocabulary.Deltas[probe.Name]))
+		}
+	}
+	const longerBy = 11
+	return append(replies, billedAs(families.CountID(families.ShortSystem), shortSystem), billedAs(families.CountID(families.LongSystem), shortSystem+longerBy))
+}
+
+// heldAgainst sends every reply twice, so that any fault is reproduced.
+func heldAgainst(ref *reference.Expectation, replies []probes.Observation) finding.Result {
+	w := window.New(append(replies, replies...))
+	return checkReference(w, readCounts(w, nil, ref))
+}
+
+func TestOnlyCatalogueModelsMayHaveAShorterTemplate(t *testing.T) {
+	ref := catalogued(t, "smollm2-135m-instruct")
+	bareChatML := billedLike(ref, 10, 17)
+	result := heldAgainst(ref, bareChatML)
+	assert.Empty(t, result.Findings)
+	assert.Equal(t, "counts like SmolLM2, with a shorter chat template than the official one (9 tokens)", result.Summary)
+
+	built := *ref
+	built.AnyTemplate = false
+	assert.NotEmpty(t, heldAgainst(&built, bareChatML).Findings)
+	for name, replies := range map[string][]probes.Observation{
+		"a token more":             billedLike(ref, 32, 18),
+		"a hidden prompt":          billedLike(ref, 25, 32),
+		"a dropped system message": billedLike(ref, 10, 10),
+		"another vocabulary":       billedLike(catalogued(t, "qwen3"), 10, 17),
+	} {
+		assert.Equal(t, finding.Mismatch, heldAgainst(ref, replies).Verdict, name)
+	}
+}
+
+func TestABaselinesCountsAreOnlySampledUntilOneDiffers(t *testing.T) {
+	ref := catalogued(t, "gpt-4o")
+	replies := billedLike(ref, 8, 13)
+	b := new(baseline.Baseline)
+	b.Counts, b.Vocabulary = inputCounts(window.New(replies)), ref.Family
+	w := window.New(replies[:3])
+	c := readCounts(w, b, ref)
+	result := checkReference(w, c)
+	assert.Empty(t, result.Wants)
+	assert.Equal(t, finding.Match, result.Verdict)
+	assert.Equal(t, "o200k", c.vocabulary)
+
+	replies[2].Usage.Input++
+	c = readCounts(w, b, ref)
+	assert.Subset(t, checkReference(w, c).Wants, comparableCounts()[len(comparableCounts())-3:])
+	assert.Empty(t, c.vocabulary)
+}
