@@ -29,6 +29,7 @@ const (
 	CauseServer      Cause = "server"
 	CauseNetwork     Cause = "network"
 	CauseUnreachable Cause = "unreachable"
+	CauseTLS         Cause = "tls"
 	CauseMalformed   Cause = "malformed"
 	CauseDeadline    Cause = "deadline"
 	CauseInterrupted Cause = "interrupted"
@@ -65,6 +66,8 @@ func (c Cause) Remedy() string {
 		return "Add credit or raise the account's spending limit, then run again."
 	case CauseNotFound, CauseMalformed:
 		return "Check that --base-url, --api and --model name this endpoint's API and model."
+	case CauseTLS:
+		return "Check that --base-url has the right scheme and port, and that the server's certificate and TLS settings are valid."
 	case CauseRefused:
 		return "Check --model, --api and the target's extra body fields against the error."
 	case CauseThrottled:

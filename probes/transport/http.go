@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -63,14 +64,21 @@ func transportFailure(err error) *Setback {
 	case errors.Is(err, context.DeadlineExceeded):
 		return Failed(CauseNetwork, "no reply in time")
 	case badCertificate:
-		problem := Failed(CauseUnreachable, "%v (for a private CA, set --ca-file)", err)
-		problem.Final = true
-		return problem
+		return Failed(CauseTLS, "%v (for a private CA, set --ca-file)", err)
+	case mismatchesTLS(err):
+		return Failed(CauseTLS, "%v", err)
 	case isNetwork && dial.Op != "read" && dial.Op != "write" && dial.Op != "readfrom":
 		return Failed(CauseUnreachable, "%v", err)
 	default:
 		return Failed(CauseNetwork, "%v", err)
 	}
+}
+
+// mismatchesTLS reports whether the two ends cannot agree on TLS. Most of crypto/tls's errors have
+// no type. The two that are left out come from a server in trouble and from a damaged packet.
+func mismatchesTLS(err error) bool {
+	_, problem, isTLS := strings.Cut(err.Error(), "tls: ")
+	return errors.Is(err, http.ErrSchemeMismatch) || isTLS && problem != "internal error" && problem != "bad record MAC"
 }
 
 // ReadFailure classifies an error that came while reading a body.

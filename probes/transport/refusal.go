@@ -37,7 +37,11 @@ var busyStatuses = []int{http.StatusServiceUnavailable, 529}
 func (s *Setback) pushesBack() bool { return s.Cause == CauseThrottled || s.overloaded }
 
 var errorPatterns = sync.OnceValue(func() (patterns struct{ quota, badKey, unsupported, upstream *regexp.Regexp }) {
-	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay`)
+	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay|` +
+		// Plain rate limits also speak of billing and quotas, so those words alone are not enough.
+		`(?i:billing.(not.active|hard.limit|disabled)|account.is.not.active|(insufficient|not.enough).(account.)?(balance|credit|funds)|` +
+		`balance.(is.)?(insufficient|too.low|not.enough|exhausted)|(out.of|no.remaining|all.available).credits|credits.(are.)?(depleted|exhausted)|` +
+		`please.recharge|spending.(limit|cap)|arrearage|in.arrears|exceeded_current_quota|account.{0,40}(suspended|deactivated))|余额不足|欠费`)
 	patterns.badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid|(?i:(incorrect|invalid).api.key)`)
 	patterns.unsupported = regexp.MustCompile(`(?i)not support|n.t support|unsupported|not implemented|requires --`)
 	patterns.upstream = regexp.MustCompile(`Traceback \(most recent|goroutine \d+ \[|\.(py|go|js|ts|java)"?(:|, line )\d+|` +
