@@ -133,6 +133,9 @@ func (s Stored) loadFamilies(b *Baseline) error {
 		}
 		b.Enrolled = list.Set(b.Enrolled, []string{name})
 	}
+	for i := range b.Further {
+		b.Further[i].Beside(b.Signature)
+	}
 	if b.Signature.Seed == "" {
 		return fmt.Errorf("its behaviour was measured with probes that this driftgate does not have")
 	}

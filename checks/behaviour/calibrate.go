@@ -31,6 +31,7 @@ func (s *Signature) calibrate() error {
 	strays := s.dropStrays()
 	s.measureNoise()
 	steady := list.Where(s.Prompts, func(prompt Prompt) bool { return m.steady(cells(prompt.Samples)[0]) })
+	all := *s
 	if len(steady) >= s.design().fewest {
 		s.Prompts = steady
 	}
@@ -40,7 +41,11 @@ func (s *Signature) calibrate() error {
 
 	prior := s.priorLimits()
 	s.Range = Range{UsualShift: usualShare * prior.shift, ShiftLimit: prior.shift}
-	largest := s.findStates()
+	largest, between := s.findStates()
+	// A host that changes state has rougher days within each. The one on record moves by 0.24 within states 0.65 apart.
+	const withinStates, mostRoughness = 0.65, 1.4
+	roughness := min(max(1, withinStates*between/prior.shift), mostRoughness)
+	s.Range.UsualShift, s.Range.ShiftLimit = roughness*s.Range.UsualShift, roughness*s.Range.ShiftLimit
 	if s.Mature() {
 		s.Range.ShiftLimit *= matureShare
 	}
@@ -50,7 +55,9 @@ func (s *Signature) calibrate() error {
 	if s.Mode == families.Items {
 		s.Range.Pooling = bestPooling(s)
 	}
-	foreign := s.setBands(prior, strays)
+	// The reply that made a prompt unsteady is one that a check would have met, so it counts here.
+	all.States, all.Range = s.States, s.Range
+	foreign := s.setBands(all.heldOut(m.gauge(&all)), prior, strays)
 	switch {
 	case len(steady) < s.design().fewest:
 		return fmt.Errorf("only %d of %d prompts got steady replies", len(steady), asked)
@@ -69,6 +76,12 @@ func (s *Signature) calibrate() error {
 // priorLimits says what an honest host with the signature's noise can do, before any of its days was seen.
 func (s *Signature) priorLimits() limits {
 	prior := s.metric().limits(s.Noise)
+	if s.Setting == families.AfterLongInput {
+		// After 4,400 tokens, llama.cpp at F16 moves by 0.13 between restarts. Only another model stands out from that.
+		const longFar = 0.6
+		b := s.noisiest(bands{})
+		prior.far, prior.foreign = max(prior.far, longFar*b.far), b.foreign
+	}
 	if s.Setting == families.AfterPassage {
 		// An engine's rounding grows with the input, but a restart then moves it by less than its scatter:
 		// on llama.cpp at F16, 0.009 against 0.013. So it stays the host that its short prompts show.
@@ -119,7 +132,7 @@ func (s *Signature) heldOut(g gauge) []float64 {
 	for i := range s.Prompts {
 		prompt := &s.Prompts[i]
 		for index, sample := range prompt.Samples {
-			if others := s.peersOf(sample.Route, without(prompt.Samples, index)); len(others) > 0 {
+			if others := s.peersOf(sample.Route, without(prompt.Samples, index)); len(others) > 0 && s.metric().steady(cells(others)[0]) {
 				gaps = append(gaps, slices.Repeat([]float64{g(prompt, sample, others)}, sample.Count)...)
 			}
 		}
@@ -128,15 +141,14 @@ func (s *Signature) heldOut(g gauge) []float64 {
 }
 
 // setBands puts the bands just beyond the held-out replies, and the cap above their rate of foreign ones.
-func (s *Signature) setBands(prior limits, strays int) (foreign stats.Tally) {
+func (s *Signature) setBands(gaps []float64, prior limits, strays int) (foreign stats.Tally) {
 	const (
 		// A far reply costs a window about 70 more, so few honest ones may be.
 		farQuantile, foreignQuantile, margin = 0.99, 0.995, 1.05
 		// The cap leaves room for a day with more of them than approval saw.
 		confidence, headroom = 0.8, 1.5
 	)
-	m := s.metric()
-	gaps, widest := s.heldOut(m.gauge(s)), m.traits().widest
+	widest := s.metric().traits().widest
 	// The furthest of a few replies says little of the tail.
 	const fewReplies = 6
 	thin := 1 + stats.Share(fewReplies, len(gaps))

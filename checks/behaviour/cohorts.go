@@ -81,6 +81,9 @@ func (s *Signature) testShifts(l *ledger, alpha float64) shiftTest {
 
 // sidesIn pairs each prompt's replies with its samples in the state that they are nearest to.
 func (s *Signature) sidesIn(l *ledger, cohort []*entry) []sides {
+	if len(cohort) == 0 {
+		return nil
+	}
 	states := s.statesOf(cohort[0].sample.Route)
 	if states == nil {
 		states = s.States
@@ -108,7 +111,7 @@ func (s *Signature) sidesIn(l *ledger, cohort []*entry) []sides {
 
 func (s *Signature) testShift(l *ledger, cohort []*entry, alpha float64, largest bool) shiftTest {
 	t := shiftTest{prompts: s.sidesIn(l, cohort)}
-	if len(t.prompts) == 0 || len(t.prompts) < fewestPrompts && !largest {
+	if len(t.prompts) == 0 || s.design().depths == nil || len(t.prompts) < fewestPrompts && !largest {
 		return t
 	}
 	// A few prompts can be past asking again.
@@ -144,6 +147,8 @@ func (s *Signature) testShift(l *ledger, cohort []*entry, alpha float64, largest
 	case !largest && t.square.Lower(real) <= usualShift:
 	case bounded && mean <= clearlyUsual*usualShift, bounded && t.square.Lower(shown) == 0:
 	case !s.design().sampling && t.square.Lower(confidence) <= usualShift:
+	case !s.design().sampling && t.depth >= 2 && t.square.Lower(real) <= limit:
+		// A few prompts measure their own noise too poorly to raise a doubt on less.
 	case t.depth < 2, !deepest && t.square.Upper(confidence) > wellPast*limit:
 		t.standing = unsettled
 	case mean > wellPast*limit && t.square.Lower(real) > usualShift:

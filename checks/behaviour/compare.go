@@ -92,37 +92,30 @@ func (r *Result) classify() Change {
 	if !foreign && r.shift.standing != beyond {
 		return ""
 	}
-	all := r.shift
-	if all.cohort != "" {
-		all = shiftTest{prompts: s.sidesIn(r.ledger, r.ledger.scored())}
-	}
-	// A change to all of the traffic moves even the calmest quarter of the replies by half of the limit.
-	const calmest, ofLimit = 0.25, 0.5
-	var singles []sides
-	for _, p := range all.prompts {
-		singles = append(singles, sides{p.now[:1], p.then})
-	}
-	terms, _ := s.estimator().terms(singles)
-	whole := root(stats.Quantile(calmest, terms)) > ofLimit*s.Range.ShiftLimit
+	scored := r.ledger.scored()
 	switch {
-	case !whole && foreign:
+	case r.condition() != "" && (foreign || s.anotherModel(r.shift.prompts)), r.splits(foreign):
 		return PartOfTraffic
-	case !whole && r.manyForeign() && !r.exhausted():
-		// The shift may be a few foreign replies, which their own bet will show.
-		r.shift.standing = doubtful
-		return ""
-	case !whole && r.manyForeign(), r.shift.cohort != "" && !whole && s.anotherModel(r.shift.prompts):
+	case r.shift.cohort != "" && !foreign && s.anotherModel(r.shift.prompts) && !s.anotherModel(s.sidesIn(r.ledger, scored)):
 		return PartOfTraffic
-	case s.anotherModel(all.prompts):
+	case s.anotherModel(s.sidesIn(r.ledger, scored)):
 		return AnotherModel
 	default:
 		return SmallShift
 	}
 }
 
-// manyForeign reports whether foreign replies are surely more than their cap.
-func (r *Result) manyForeign() bool {
-	return r.signature.metric().traits().mixable && tally(r.ledger.scored(), r.foreign.isForeign).Lower(confidence) > r.foreign.cap
+// splits reports whether the replies fall into far ones and calm ones, rather than having all moved.
+func (r *Result) splits(foreign bool) bool {
+	// With all of the traffic changed, up to a quarter of the replies can look calm.
+	const mostFar = 0.75
+	s, f, scored := r.signature, r.foreign, r.ledger.scored()
+	calm := list.Where(scored, func(e *entry) bool { return !f.isFar(e) })
+	firsts := list.Where(scored, func(e *entry) bool { return !e.repeat })
+	if len(calm) == 0 || tally(firsts, f.isFar).Rate() >= mostFar || !foreign && tally(scored, f.isForeign).Lower(confidence) <= f.cap {
+		return false
+	}
+	return s.estimator().square(s.sidesIn(r.ledger, calm)).Lower(confidence) <= s.Range.UsualShift*s.Range.UsualShift
 }
 
 func (r *Result) exhausted() bool { return len(r.ledger.entries) >= r.signature.design().mostReplies }

@@ -3,6 +3,7 @@ package behaviour_test
 import (
 	"flag"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -138,6 +139,8 @@ func TestErrorsAreAnOutageOnlyIfTheyHitEveryProbe(t *testing.T) {
 	eachHost(t, steadyHosts()[4:5], 5, func(l lab, s *behaviour.Signature, host noise.Host) {
 		r, _ := l.check(s, hosted(host).failing(0.3, 0))
 		assert.Equal(t, behaviour.SingledOut, r.Doubt)
+		r, _ = l.check(s, hosted(host).failing(1, 0))
+		assert.Equal(t, behaviour.SingledOut, r.Doubt)
 		r, _ = l.check(s, hosted(host).failing(0.15, 0.15))
 		assert.Equal(t, behaviour.Cleared, r.Outcome)
 	})
@@ -248,4 +251,52 @@ func TestSampledAnswers(t *testing.T) {
 	assertRare(t, whole, 0.3, "a sibling passed")
 	assertRare(t, part, 0.05, "another model on a fifth passed")
 	assert.Zero(t, narrowed.Hits, "a model that gives only the favourite answers passed")
+}
+
+// Real models' later answers depend on their earlier ones, and hosted noise tips near-ties over.
+func TestTextAtTemperatureZero(t *testing.T) {
+	t.Parallel()
+	var stopped, whole, sticky stats.Tally
+	for i, profile := range append(steadyHosts(), noise.Gaussian(0.002, 0.002), noise.Gaussian(0.02, 0.04)) {
+		for _, mode := range []families.Kind{families.Items, families.Greedy} {
+			l, host := newLab(t, uint64(7000+i), mode), noise.Host{Profile: profile, Model: uint64(7000 + i)}
+			serve := func(host noise.Host) backend {
+				return map[families.Kind]backend{families.Items: listing(l.script, host), families.Greedy: continuing(host)}[mode]
+			}
+			s, err := l.fold(behaviour.New(l.script, nil), serve(host), 1)
+			if err != nil {
+				require.Equal(t, families.Greedy, mode, "only continuations can fork too often to be enrolled")
+				continue
+			}
+			host.Day = 1
+			r, _ := l.check(s, serve(host))
+			stopped.Add(r.Outcome != behaviour.Cleared)
+			other := serve(noise.Host{Profile: profile, Model: 1})
+			r, _ = l.check(s, other)
+			whole.Add(r.Change != behaviour.AnotherModel)
+			r, _ = l.check(s, serve(host).byPrompt(0.2, 1, other))
+			sticky.Add(r.Outcome == behaviour.Cleared && r.Foreign.Excluded <= 0.2)
+		}
+	}
+	assertRare(t, stopped, 0.001, "honest, not passed")
+	assertRare(t, whole, 0.01, "another model not named")
+	assertRare(t, sticky, 0.05, "a fifth of the prompts swapped, and claimed to be ruled out")
+}
+
+func TestASwapOnOneKindOfRequestIsNamed(t *testing.T) {
+	var missed stats.Tally
+	eachHost(t, steadyHosts()[:3], 1, func(l lab, main *behaviour.Signature, host noise.Host) {
+		l.script.Setting = families.InConversation
+		s := behaviour.New(l.script, main)
+		require.NoError(t, l.pilot(s, hosted(host)))
+		s, err := l.fold(s, hosted(host), 1)
+		require.NoError(t, err)
+		for _, condition := range families.Conditions() {
+			r, _ := l.check(s, hosted(host).when(l.script, condition, another(host)))
+			missed.Add(r.Change != behaviour.PartOfTraffic || !strings.Contains(r.Cause(), condition.Requests(true)))
+			r, _ = l.check(s, another(host).when(l.script, condition, hosted(host)))
+			missed.Add(r.Change != behaviour.PartOfTraffic || !strings.Contains(r.Cause(), condition.Requests(false)))
+		}
+	})
+	assertRare(t, missed, 0.05, "not rejected with its condition")
 }

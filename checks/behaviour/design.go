@@ -43,11 +43,11 @@ func designOf(script families.Script) design {
 	case script.Setting == families.AfterPassage:
 		return design{prompts: 4, passes: 2, fewest: 3, opening: 1, look: 1, depths: []int{2, 3}, mostReplies: 16, steadier: 2}
 	case script.Setting == families.AfterLongInput:
-		// Two prompts that are far three times running are the least that rejects.
-		return design{prompts: 2, passes: 2, fewest: 2, opening: 1, look: 1, depths: []int{2}, mostReplies: 6}
+		// Two prompts that are far three times running are the least that rejects. So few measure no shift.
+		return design{prompts: 2, passes: 2, fewest: 2, opening: 1, look: 1, mostReplies: 8}
 	case script.Setting == families.InConversation && script.Mode == families.Greedy:
 		// One continuation says less than a list or logprobs do.
-		return design{prompts: 12, passes: 2, fewest: 6, opening: 8, look: 8, depths: []int{2, 4}, mostReplies: 160}
+		return design{prompts: 12, passes: 2, pilot: 8, fewest: 6, opening: 8, look: 8, depths: []int{2, 4}, mostReplies: 160}
 	case script.Setting == families.InConversation:
 		return design{prompts: 8, passes: 3, pilot: 6, fewest: 3, opening: 4, look: 4, depths: []int{2, 4}, mostReplies: 64}
 	default:

@@ -26,11 +26,8 @@ const (
 func New(script families.Script, main *Signature) *Signature {
 	s := &Signature{Script: script}
 	if main != nil && main.Mode == script.Mode {
+		s.Beside(*main)
 		s.Noise.Hidden = max(main.Noise.Scatter, main.Noise.Hop, main.Noise.Hidden)
-	}
-	if script.Setting == families.AfterLongInput && script.Mode == families.Logprobs {
-		// After 4,400 tokens, llama.cpp at F16 moves by 0.13 between restarts, as a hosted endpoint does between days.
-		s.Noise.Hidden = max(s.Noise.Hidden, hostedScatter)
 	}
 	prompts := s.design().prompts
 	if main != nil && main.Mode == families.Items && script.Mode == families.Greedy {
@@ -52,7 +49,7 @@ func (s *Signature) IDs() []probes.ID {
 // Pilot returns the requests of a cheap trial of the script, which [Signature.TryPilot] judges.
 func (s *Signature) Pilot(w *window.Index) []probes.ID {
 	repeats := 1
-	if s.design().sampling {
+	if s.design().sampling || s.Mode == families.Greedy {
 		repeats = 2
 	}
 	return w.Need(repeats, s.IDs()[:s.design().pilot]...)
@@ -138,7 +135,7 @@ func (s *Signature) hiddenNoise(w *window.Index) float64 {
 // Enrol returns the signature with a window folded in, and leaves the receiver as it was.
 // A [MixedError] comes with a usable signature of the largest cluster, if there is one.
 func (s *Signature) Enrol(w *window.Index, number int, at time.Time) (*Signature, error) {
-	next := &Signature{Script: s.Script, Greedy: s.Greedy, Routes: slices.Clone(s.Routes), Noise: Noise{Hidden: s.Noise.Hidden}}
+	next := &Signature{Script: s.Script, main: s.main, Greedy: s.Greedy, Routes: slices.Clone(s.Routes), Noise: Noise{Hidden: s.Noise.Hidden}}
 	next.Days = list.Set(s.Days, []string{at.UTC().Format(time.DateOnly)})
 	next.Days = next.Days[max(0, len(next.Days)-mostDays):]
 	var patchy stats.Tally

@@ -5,6 +5,7 @@ import (
 
 	"driftgate/checks/internal/list"
 	"driftgate/checks/stats"
+	"driftgate/probes/families"
 )
 
 // confidence is that of every statement of what a pass rules out.
@@ -72,10 +73,10 @@ func (s *Signature) testForeign(l *ledger, b bands, alpha float64, groupOf func(
 	return t
 }
 
-// moved reports whether a prompt that repeated itself at approval now gives none of its replies.
+// moved reports whether a prompt now gives none of its enrolled replies, where that is more than sampling.
 func (s *Signature) moved(e *entry) bool {
-	repeated := len(e.account.Samples) < replies(e.account.Samples)
-	return s.metric().traits().forkRate > 0 && repeated && nearest(s.metric())(nil, e.sample, e.account.Samples) > 0
+	// The bands of lists that varied at approval allow for that already.
+	return (s.Mode == families.Greedy || s.Repeats()) && nearest(s.metric())(nil, e.sample, e.account.Samples) > 0
 }
 
 // bet counts a prompt against the endpoint once, since an honest oddity recurs on the same prompt.

@@ -1,9 +1,11 @@
 package behaviour
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"driftgate/checks/stats"
 	"driftgate/probes"
 )
 
@@ -22,8 +24,8 @@ func (greedy) traits() traits {
 		share: 0.2, farPower: 0.6, foreignPower: 0.45, widest: firstFork, leastSpread: 0.3,
 		// Most replies then part within 24 characters. Strong quantization does that too, and is not told apart.
 		anotherModel: 0.75,
-		// Near-ties lie evenly along a reply of 16 tokens, and a third of them in its first 12 characters at most.
-		forkRate: 0.35,
+		// Near-ties lie evenly along a reply of 16 tokens, and a fifth of them in its first six characters at most.
+		forkRate: 0.2,
 	}
 }
 
@@ -51,14 +53,22 @@ func (m greedy) steady(samples []Sample) bool {
 	return !slices.ContainsFunc(samples, func(sample Sample) bool { return root(m.divergence(sample, samples[0])) > earlyFork })
 }
 
-func (greedy) suits(*Signature) error { return nil }
+// suits turns down a noisy host for a script of few prompts. Its forks would hide what they look for, and raise false doubts.
+func (greedy) suits(pilot *Signature) error {
+	// Two replies then differ in a tenth of their prefixes. Four-bit llama.cpp reaches three times that.
+	const mostDiffering = 0.1
+	if !pilot.design().sampling && stats.Mean(pilot.pairs()) > mostDiffering {
+		return errors.New("replies to one prompt fork too often")
+	}
+	return nil
+}
 
 func (greedy) limits(n Noise) limits {
 	// Logits that move by 0.04, the most that a quiet engine's do, change about 5% of the prefixes.
 	const quietDay = 0.11
 	// The forks that scatter shows within a window can last for a whole one.
 	forks := 2 * max(n.Scatter*n.Scatter, n.Hidden*n.Hidden)
-	return limits{shift: root(min(quietDay+forks, earlyFork*earlyFork)), far: earlyFork, foreign: firstFork}
+	return limits{shift: root(min(quietDay+forks, earlyFork*earlyFork)), far: firstFork, foreign: firstFork}
 }
 
 func (greedy) size(shift float64) string {

@@ -160,3 +160,55 @@ func favourites(script families.Script, model *answers.Model) backend {
 		return o
 	}
 }
+
+// continuing decodes greedily, so that one near-tie changes all that follows.
+func continuing(host noise.Host) backend {
+	return func(id probes.ID, random *rand.Rand) probes.Observation {
+		o, context := probes.Observation{Probe: id, Attempts: 1, Sent: probes.Sent{Greedy: true}}, promptKey(id)
+		for token := 1; token <= 16; token++ {
+			context = noise.Mix(context, uint64(host.Top(context, random.Uint64())[0].Token))
+			if slices.Contains([]int{2, 3, 6, 9, 16}, token) {
+				o.Answer = append(o.Answer, probes.Hash(fmt.Sprint(context)))
+			}
+		}
+		return o
+	}
+}
+
+// listing answers lists at temperature 0. An answer that tips over changes the context of a third of those after it.
+func listing(script families.Script, host noise.Host) backend {
+	questions := map[probes.ID][]string{}
+	for index := range 64 {
+		questions[script.Prompt(index)] = script.Questions(index)
+	}
+	return func(id probes.ID, random *rand.Rand) probes.Observation {
+		o, context := probes.Observation{Probe: id, Attempts: 1, Sent: probes.Sent{Greedy: true}}, promptKey(id)
+		for position, question := range questions[id] {
+			key := noise.MixText(0, question)
+			logits := host.Logits(key)
+			noise.Offset(logits[:], map[bool]uint64{true: context, false: promptKey(id) + key}[position%3 == 2], 2)
+			host.Disturb(logits[:], promptKey(id)+key, random.Uint64())
+			answer := slices.Index(logits[:], slices.Max(logits[:]))
+			o.Answer, context = append(o.Answer, probes.Hash(fmt.Sprint(question, answer))), noise.Mix(context, uint64(answer))
+		}
+		return o
+	}
+}
+
+// when sends the prompts that meet a condition to another backend.
+func (b backend) when(script families.Script, condition families.Condition, other backend) backend {
+	meets := map[probes.ID]bool{}
+	for index := range 64 {
+		meets[script.Prompt(index)] = slices.Contains(script.Conditions(index), condition)
+	}
+	return func(id probes.ID, random *rand.Rand) probes.Observation {
+		if meets[id] {
+			return other(id, random)
+		}
+		return b(id, random)
+	}
+}
+
+func (l lab) pilot(s *behaviour.Signature, b backend) error {
+	return s.TryPilot(window.New(l.send(b, nil, s.Pilot(window.New(nil)))))
+}

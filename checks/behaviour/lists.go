@@ -21,7 +21,7 @@ func (lists) traits() traits {
 		description: "lists of short answers", scale: "of the answers", lacking: "the lists are empty or cut short, or their temperature is refused",
 		rival: "a model with clearly other answers", blind: "quantization passes, and a close sibling shows only on most of the traffic",
 		// On recorded answers, the lists of GPT-5's and Claude's siblings lie beyond the bands at least this often.
-		share: 0.2, farPower: 0.6, foreignPower: 0.4, widest: 12, anotherModel: 0.45, leastSpread: 0.25,
+		share: 0.2, farPower: 0.6, foreignPower: 0.25, widest: 12, anotherModel: 0.45, leastSpread: 0.25,
 		// One answer that tips over at temperature 0 can take enough later ones with it.
 		forkRate: 0.15,
 	}
@@ -101,6 +101,15 @@ func newAnswerModel(s *Signature) answerModel {
 				pooled[question] = answerCounts{}
 			}
 			pooled[question].add(prompt.Samples, position, 1)
+		}
+	}
+	if s.main != nil {
+		for _, prompt := range s.main.Prompts {
+			for position, question := range s.main.Questions(prompt.Index) {
+				if pooled[question] != nil {
+					pooled[question].add(prompt.Samples, position, 1)
+				}
+			}
 		}
 	}
 	m := answerModel{elsewhere: map[int][]answerCounts{}, pooling: s.Range.Pooling}

@@ -62,7 +62,7 @@ func (r *Result) nextPrompts() []probes.ID {
 	}
 	if len(r.ledger.entries) == 0 {
 		wanted.spread(d.opening, open)
-		return wanted.ids(accounts)
+		return r.withControls(wanted.ids(accounts))
 	}
 	if r.options.Quick && d.sampling {
 		d.look = d.quickLook
@@ -90,7 +90,7 @@ func (r *Result) nextPrompts() []probes.ID {
 		for more < largestLook && !f.excludes(more) {
 			more++
 		}
-		if r.suspiciousGroup() || r.shift.standing == doubtful && r.manyForeign() {
+		if r.suspiciousGroup() {
 			more = largestLook
 		}
 		if more > 0 {
@@ -98,12 +98,23 @@ func (r *Result) nextPrompts() []probes.ID {
 			wanted.spread(max(more, d.opening), open)
 		}
 	}
-	if !r.errors.open || f.distinct.Trials < r.stretch() {
+	if f.distinct.Trials < r.stretch() && r.ledger.failed <= len(r.ledger.entries) {
+		// A few errors may yet be followed by a clean stretch.
 		return wanted.ids(accounts)
 	}
-	wanted.spread(followUp, open)
+	if r.errors.open {
+		wanted.spread(followUp, open)
+	}
+	return r.withControls(wanted.ids(accounts))
+}
+
+// withControls puts a plain request beside each prompt while errors are unexplained.
+func (r *Result) withControls(prompts []probes.ID) []probes.ID {
+	if !r.errors.open {
+		return prompts
+	}
 	var ids []probes.ID
-	for _, id := range wanted.ids(accounts) {
+	for _, id := range prompts {
 		ids = append(ids, id.As(families.Control), id)
 	}
 	return ids

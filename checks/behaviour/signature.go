@@ -26,6 +26,9 @@ type Signature struct {
 	// States are the ways in which the backend was seen to behave. Most have one.
 	States  []State  `json:"states,omitempty"`
 	Prompts []Prompt `json:"prompts"`
+
+	// main is the signature of short prompts that this one goes beside, if any.
+	main *Signature
 }
 
 // Noise is how replies to one prompt differ within a window, in the metric's sizes.
@@ -64,6 +67,13 @@ type Prompt struct {
 	// Stamp is the id of its first reply, which a response cache would replay.
 	Stamp   probes.Hash `json:"stamp,omitempty"`
 	Samples []Sample    `json:"samples"`
+}
+
+// Beside lets a signature of few prompts draw on the main one, which knows far more of the model's answers.
+func (s *Signature) Beside(main Signature) {
+	if main.Mode == s.Mode {
+		s.main = &main
+	}
 }
 
 func (s *Signature) metric() metric { return metrics[s.Mode] }

@@ -39,8 +39,9 @@ func (s *Signature) samples() []Sample {
 	return slices.Concat(list.Each(s.Prompts, func(prompt Prompt) []Sample { return prompt.Samples })...)
 }
 
-// findStates sorts the routes and then the windows, and returns the largest shift between windows of one state.
-func (s *Signature) findStates() (largest float64) {
+// findStates sorts the routes and then the windows, and returns the largest shift between windows
+// of one state, and that from a state to the nearest earlier one of its routes.
+func (s *Signature) findStates() (largest, between float64) {
 	e := s.estimator()
 	shiftOf := func(now, then State) float64 {
 		terms, _ := e.terms(s.sidesOf(now, then))
@@ -58,14 +59,16 @@ func (s *Signature) findStates() (largest float64) {
 			}
 			shifts := list.Each(s.States[first:], func(known State) float64 { return shiftOf(day, known) })
 			if len(shifts) == 0 || slices.Min(shifts) > s.Range.UsualShift {
-				s.States = append(s.States, day)
+				if s.States = append(s.States, day); len(shifts) > 0 {
+					between = max(between, slices.Min(shifts))
+				}
 				continue
 			}
 			nearest := &s.States[first+slices.Index(shifts, slices.Min(shifts))]
 			nearest.Windows, largest = append(nearest.Windows, window), max(largest, slices.Min(shifts))
 		}
 	}
-	return largest
+	return largest, between
 }
 
 // groupRoutes puts the busiest route first, with those that behave like it. Each other route is a group of its own.
