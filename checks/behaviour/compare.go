@@ -92,14 +92,16 @@ func (r *Result) classify() Change {
 	if !foreign && r.shift.standing != beyond {
 		return ""
 	}
-	scored := r.ledger.scored()
+	all, uncapped := s.sidesIn(r.ledger, r.ledger.scored()), s.estimator()
+	uncapped.divergence = s.metric().divergence
 	switch {
-	case r.condition() != "" && (foreign || s.anotherModel(r.shift.prompts)), r.splits(foreign):
+	case r.condition() != "", r.splits(foreign):
 		return PartOfTraffic
-	case r.shift.cohort != "" && !foreign && s.anotherModel(r.shift.prompts) && !s.anotherModel(s.sidesIn(r.ledger, scored)):
-		return PartOfTraffic
-	case s.anotherModel(s.sidesIn(r.ledger, scored)):
+	case s.anotherModel(all):
 		return AnotherModel
+	case s.anotherModel(r.shift.prompts), root(uncapped.square(all).Mean) >= s.metric().traits().anotherModel:
+		// Most prompts are near, but some are too far for any waiver of a small shift to cover.
+		return PartOfTraffic
 	default:
 		return SmallShift
 	}
