@@ -2,20 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"math/rand/v2"
-	"net"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"driftgate/gate"
 	"driftgate/gate/report"
@@ -23,165 +10,139 @@ import (
 	"driftgate/probes/apis"
 )
 
+const rigModel = "SmolLM2-135M-Instruct"
+
 // restarts are honest changes to a server, as llama-server flags.
 var restarts = []string{"", "-fa off", "-fa on -b 32 -ub 8", "-np 1", "-np 4 -fa off -ub 64"}
 
-// server is a llama-server that the rig started.
-type server struct {
-	url  *url.URL
-	stop func()
+// engineCase is a server to check an approval against: a model of the rig, and its flags.
+type engineCase struct {
+	name, model, flags string
+	// share, if set, is how much of the traffic goes there. The rest stays with the approved server.
+	share float64
+	want  report.Decision
 }
 
-func serve(ctx context.Context, rig, model, flags string) (server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return server{}, err
-	}
-	address := listener.Addr().(*net.TCPAddr)
-	listener.Close()
-	ctx, cancel := context.WithCancel(ctx)
-	process := exec.CommandContext(ctx, rig, slices.Concat([]string{"serve", model, strconv.Itoa(address.Port), "-t", "1"}, strings.Fields(flags))...)
-	s := server{&url.URL{Scheme: "http", Host: address.String()}, func() { cancel(); _ = process.Wait() }}
-	if err = process.Start(); err == nil {
-		_, err = backoff.Retry(ctx, func() (bool, error) {
-			response, err := http.Get(s.url.String() + "/health")
-			if err == nil && response.Body.Close() == nil && response.StatusCode != http.StatusOK {
-				err = fmt.Errorf("status %d", response.StatusCode)
-			}
-			return true, err
-		}, backoff.WithMaxTries(9))
-	}
-	if err != nil {
-		s.stop()
-		return server{}, fmt.Errorf("the rig did not serve %s (run `%s setup` first): %w", model, rig, err)
-	}
-	return s, nil
+// engineGroup is one approval and what is checked against it.
+type engineGroup struct {
+	name, model string
+	// flags are those of the approved server. By default they go by the seed.
+	flags      string
+	noLogprobs bool
+	// refusing puts a gateway in front that takes neither a temperature nor logprobs.
+	refusing bool
+	cases    []engineCase
 }
 
-// mix sends a share of the requests to another server.
-func mix(usual, other *url.URL, share float64, seed int) *httptest.Server {
-	var mu sync.Mutex
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	return httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		mu.Lock()
-		defer mu.Unlock()
-		if r.SetURL(usual); random.Float64() < share {
-			r.SetURL(other)
-		}
-	}})
+func restartsOf(model string) []engineCase {
+	var cases []engineCase
+	for _, flags := range restarts {
+		cases = append(cases, engineCase{name: "restarted", model: model, flags: flags, want: report.Admitted})
+	}
+	return cases
 }
 
-// engineTrial is one seed's approvals and checks on the rig.
+func swapTo(model string) engineCase {
+	return engineCase{name: "swapped for " + model, model: model, want: report.Rejected}
+}
+
+func engineGroups() []engineGroup {
+	faulty := func(name, model, flags string) engineCase {
+		return engineCase{name: name, model: model, flags: flags, want: report.Rejected}
+	}
+	honest := func(model, flags string) engineCase {
+		return engineCase{name: "restarted", model: model, flags: flags, want: report.Admitted}
+	}
+	swaps := append(restartsOf("f16"), swapTo("other"), swapTo("q4"), swapTo("q8"),
+		engineCase{name: "10% goes to other", model: "other", share: 0.1, want: report.Rejected},
+		engineCase{name: "10% goes to q4", model: "q4", share: 0.1, want: report.Rejected})
+	// These need the default suite.
+	faults := []engineCase{
+		faulty("fault, a context of 256", "f16", "--ctx-size 256"),
+		faulty("fault, only the last turn", "last-turn", ""),
+		faulty("fault, a RoPE base of 90,000", "f16", "--rope-freq-base 90000"),
+		faulty("fault, output clamped to 32", "f16", "--n-predict 32"),
+	}
+	return []engineGroup{
+		{name: "f16", model: "f16", cases: slices.Concat(swaps, faults)},
+		{name: "q4", model: "q4", cases: append(restartsOf("q4"), swapTo("other"))},
+		{name: "f16, no logprobs", model: "f16", noLogprobs: true, cases: swaps},
+		{name: "q4, no logprobs", model: "q4", noLogprobs: true, cases: restartsOf("q4")},
+		{name: "135M, sampled", model: "q8", refusing: true, cases: []engineCase{honest("q8", ""), swapTo("360m")}},
+		{name: "360M, sampled", model: "360m", refusing: true, cases: []engineCase{honest("360m", ""), swapTo("q8")}},
+		{name: "ollama", model: "ollama", flags: "f16", cases: []engineCase{honest("ollama", "f16"), faulty("fault, a context of 2,048", "ollama", "f16 2048")}},
+	}
+}
+
+// engineTrial is one seed's approval of a group, and its checks.
 type engineTrial struct {
 	options
+	engineGroup
 	seed    int
 	results *table
-	// approved holds the targets by channel, for the model that is being served.
-	approved map[string]gate.Target
 }
 
-// driveEngine approves F16 and Q4_K_M with and without logprobs, under flags that go by the seed. The
-// engine is nearly deterministic, so each approval meets each scenario once and -checks does not apply.
+// driveEngine approves each group on the rig, and checks every case on a freshly started server.
 func driveEngine(ctx context.Context, o options, seed int, results *table) error {
-	for _, model := range []string{"f16", "q4"} {
-		trial := engineTrial{o, seed, results, map[string]gate.Target{}}
-		original, err := serve(ctx, o.rig, model, restarts[seed%len(restarts)])
-		if err != nil {
-			return err
+	for _, group := range engineGroups() {
+		group.cases = slices.DeleteFunc(slices.Clone(group.cases), func(c engineCase) bool { return !o.only.MatchString(group.name + ": " + c.name) })
+		if group.flags == "" && !group.refusing {
+			group.flags = restarts[seed%len(restarts)]
 		}
-		trial.approve(ctx, model, original.url.String())
-		err = trial.checkRestarts(ctx, model)
-		if err == nil && model == "f16" {
-			err = trial.checkSwaps(ctx, original)
-		}
-		if original.stop(); err != nil {
-			return err
+		if len(group.cases) > 0 {
+			if err := (engineTrial{o, group, seed, results}).run(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return ctx.Err()
 }
 
-var (
-	engineChannels = []string{"logprobs", "greedy"}
-	substitutes    = []string{"other", "q4", "q8"}
-)
-
-func restartScenario(model string) string     { return "clean, " + model + " restarted" }
-func swapScenario(model string) string        { return "f16 to " + model }
-func partialSwapScenario(model string) string { return swapScenario(model) + " on 10%" }
-
-func engineScenarios(model string) []string {
-	scenarios := []string{"approve", restartScenario(model)}
-	if model == "f16" {
-		for _, substitute := range substitutes {
-			scenarios = append(scenarios, swapScenario(substitute), partialSwapScenario(substitute))
+func (t engineTrial) run(ctx context.Context) error {
+	target := gate.Target{Name: t.model, NoLogprobs: t.noLogprobs, Endpoint: probes.Endpoint{API: apis.OpenAI, Model: rigModel, Key: "rig-key-not-a-secret"}}
+	approved := false
+	err := t.with(ctx, engineCase{model: t.model, flags: t.flags}, func(baseURL string) {
+		target.Endpoint.BaseURL = baseURL
+		target, approved = t.results.approve(ctx, t.name+": approve", target, t.seed)
+	})
+	for _, c := range t.cases {
+		if err != nil || !approved {
+			break
 		}
+		err = t.with(ctx, c, func(baseURL string) {
+			// Only sampling makes a second check of one server differ from the first.
+			for run := 0; run == 0 || t.refusing && run < t.checks; run++ {
+				target.Endpoint.BaseURL = baseURL
+				t.results.check(ctx, t.name+": "+c.name, c.want, target)
+			}
+		})
 	}
-	return scenarios
+	return err
 }
 
-func (t engineTrial) approve(ctx context.Context, model, baseURL string) {
-	for _, channel := range engineChannels {
-		if !slices.ContainsFunc(engineScenarios(model), func(scenario string) bool { return t.runs(channel, scenario) }) {
-			continue
-		}
-		target := gate.Target{Name: model, NoLogprobs: channel == "greedy", Endpoint: probes.Endpoint{
-			BaseURL: baseURL, API: apis.OpenAI, Model: "SmolLM2-135M-Instruct", Key: "rig-key-not-a-secret",
-		}}
-		if target, approved := t.results.approve(ctx, channel+": approve", target, t.seed); approved {
-			t.approved[channel] = target
-		}
+// with serves a case for as long as use runs.
+func (t engineTrial) with(ctx context.Context, c engineCase, use func(baseURL string)) error {
+	engine, err := serve(ctx, t.rig, c.model, c.flags)
+	if err != nil {
+		return err
 	}
-}
-
-func (t engineTrial) check(ctx context.Context, scenario string, want report.Decision, baseURL string) {
-	for _, channel := range engineChannels {
-		if target, approved := t.approved[channel]; approved && t.runs(channel, scenario) {
-			target.Endpoint.BaseURL = baseURL
-			t.results.check(ctx, channel+": "+scenario, want, target)
-		}
-	}
-}
-
-func (t engineTrial) runs(channel, scenario string) bool {
-	return t.only.MatchString(channel + ": " + scenario)
-}
-
-func (t engineTrial) selects(scenario string) bool {
-	return slices.ContainsFunc(engineChannels, func(channel string) bool { return t.runs(channel, scenario) })
-}
-
-func (t engineTrial) checkRestarts(ctx context.Context, model string) error {
-	if !t.selects(restartScenario(model)) {
-		return nil
-	}
-	for _, flags := range restarts {
-		restarted, err := serve(ctx, t.rig, model, flags)
+	defer engine.stop()
+	baseURL := engine.url.String()
+	switch {
+	case c.share > 0:
+		usual, err := serve(ctx, t.rig, t.model, t.flags)
 		if err != nil {
 			return err
 		}
-		t.check(ctx, restartScenario(model), report.Admitted, restarted.url.String())
-		restarted.stop()
+		defer usual.stop()
+		gateway := mix(usual.url, engine.url, c.share, t.seed)
+		defer gateway.Close()
+		baseURL = gateway.URL
+	case t.refusing:
+		gateway := refusing(engine.url)
+		defer gateway.Close()
+		baseURL = gateway.URL
 	}
-	return nil
-}
-
-func (t engineTrial) checkSwaps(ctx context.Context, original server) error {
-	for _, model := range substitutes {
-		if !t.selects(swapScenario(model)) && !t.selects(partialSwapScenario(model)) {
-			continue
-		}
-		swapped, err := serve(ctx, t.rig, model, "")
-		if err != nil {
-			return err
-		}
-		t.check(ctx, swapScenario(model), report.Rejected, swapped.url.String())
-		if model != "q8" {
-			mixed := mix(original.url, swapped.url, 0.1, t.seed)
-			t.check(ctx, partialSwapScenario(model), report.Rejected, mixed.URL)
-			mixed.Close()
-		}
-		swapped.stop()
-	}
+	use(baseURL)
 	return nil
 }

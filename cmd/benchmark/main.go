@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"driftgate/gate/config"
 	"driftgate/probes/sim/answers"
 )
 
@@ -63,9 +64,11 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	flags.IntVar(&o.checks, "checks", 10, "days checked after each approval; faults are tried on every fifth")
 	flags.IntVar(&o.parallel, "parallel", 2, "approvals under way at once")
 	flags.StringVar(&o.rig, "rig", "testdata/rig/rig", "the rig's script")
+	suite := flags.String("suite", "", "the suite of approvals and checks (default: default)")
+	verbose := flags.Bool("verbose", false, "log the findings of every run, not only of false alarms")
 	_ = flags.Parse(args)
 
-	trial, results := simulate, &table{}
+	trial, results := simulate, &table{verbose: *verbose, settings: config.Settings{Suite: config.Suite(*suite)}}
 	if *on == "engine" {
 		trial, results.settings.Timeout = driveEngine, engineTimeout
 	} else if *on != "simulator" {

@@ -20,6 +20,8 @@ const warned report.Decision = "warned"
 
 // table runs the gate, and gathers the runs of each scenario.
 type table struct {
+	// verbose logs the findings of every run.
+	verbose  bool
 	settings config.Settings
 	mu       sync.Mutex
 	rows     []*row
@@ -49,7 +51,7 @@ func (t *table) add(ctx context.Context, scenario string, want report.Decision, 
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if want == report.Admitted && run.Decision != want {
+	if t.verbose || want == report.Admitted && run.Decision != want {
 		for _, check := range run.Checks {
 			for _, finding := range check.Findings {
 				fmt.Fprintf(os.Stderr, "%s: %s: %s: %s\n", scenario, finding.Action, finding.Rule, finding.Message)
