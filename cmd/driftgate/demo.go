@@ -38,7 +38,7 @@ func demo(c *cli.Context) error {
 	}
 	defer stop()
 	g := &gate.Gate{Version: c.App.Version, Source: report.Simulated}
-	targets := []gate.Target{{Name: "gpt-4o-mini", Endpoint: probes.Endpoint{BaseURL: url, API: apis.OpenAI, Model: "gpt-4o-mini"}}}
+	targets := []gate.Target{{Name: "gpt-5.6", Endpoint: probes.Endpoint{BaseURL: url, API: apis.OpenAI, Model: "gpt-5.6"}}}
 	show := func(heading string, r *report.Report) error {
 		fmt.Fprintf(c.App.Writer, "== %s\n", heading)
 		_ = reporters.Terminal(c.App.Writer, r, isTerminal(c.App.Writer))

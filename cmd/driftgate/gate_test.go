@@ -147,7 +147,7 @@ func TestInitAndStatus(t *testing.T) {
 	expect(t, 0, "Wrote", "init")
 	expect(t, 2, "exists", "init")
 	write(t, config.DefaultName, strings.Replace(read(t, config.DefaultName), "https://api.openai.com/v1", url, 1))
-	expect(t, 0, "chat gpt-4o-mini openai .* DRIFTGATE_API_KEY set not approved", "status")
+	expect(t, 0, "chat gpt-5.6 openai .* DRIFTGATE_API_KEY set not approved", "status")
 	expect(t, 0, "APPROVED chat", "approve")
 
 	spent := provider.Stats().Requests

@@ -5,7 +5,7 @@ version: 1
 targets:
   chat:
     base-url: https://api.openai.com/v1
-    model: gpt-4o-mini
+    model: gpt-5.6
     api: openai # or anthropic, responses, gemini
     api-key-env: DRIFTGATE_API_KEY # the variable's name, never the key
     # labels: [prod-chat] # other names that replies may carry
