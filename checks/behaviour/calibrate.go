@@ -76,11 +76,10 @@ func (s *Signature) calibrate() error {
 // priorLimits says what an honest host with the signature's noise can do, before any of its days was seen.
 func (s *Signature) priorLimits() limits {
 	prior := s.metric().limits(s.Noise)
-	if s.Setting == families.AfterLongInput {
+	if s.Setting == families.AfterLongInput && s.Mode == families.Logprobs {
 		// After 4,400 tokens, llama.cpp at F16 moves by 0.13 between restarts. Only another model stands out from that.
-		const longFar = 0.6
-		b := s.noisiest(bands{})
-		prior.far, prior.foreign = max(prior.far, longFar*b.far), b.foreign
+		const leastFar, scatters = 0.5, 6
+		prior.far, prior.foreign = max(leastFar, scatters*s.Noise.Hidden), hostedForeign
 	}
 	if s.Setting == families.AfterPassage {
 		// An engine's rounding grows with the input, but a restart then moves it by less than its scatter:
