@@ -23,6 +23,10 @@ var LongInput = Family{
 		seed, _, _ := strings.Cut(ID(base).Name(), "/")
 		// One seed gives one text, so a shorter probe is the start of a longer one, and prompt caches lower the cost.
 		probe.User, probe.MayFail = passage(seeded(seed), length)+"\n\n"+probe.User, true
+		if probe.Logprobs > 0 {
+			// Another model can agree on one token by chance, and there are too few of these probes to wait for that to pass.
+			probe.Cap, probe.Logprobs = passageTokensRead, passageTokensRead
+		}
 		return probe, nil
 	},
 }
