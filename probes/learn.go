@@ -17,7 +17,9 @@ import (
 // each round costs a reply's latency.
 func (c *Client) Learn(ctx context.Context) ([]Observation, []families.Kind, *transport.Failure) {
 	l := learner{client: c, ctx: ctx}
-	best := l.try(families.LearnID, c.Dialect())[0]
+	first := c.Dialect()
+	first.Unpinned = apis.PinsThinking(c.endpoint.Body)
+	best := l.try(families.LearnID, first)[0]
 	if !best.OK() && best.Failure.Cause == transport.CauseRefused {
 		best = l.isolateRefusal(best)
 	}

@@ -67,6 +67,9 @@ func (c *Client) sent(probe Probe, r apis.Request) Sent {
 		Keyless:   c.endpoint.Key == "",
 		Reasoning: r.Dialect.Reasoning || r.Effort != apis.Curbed,
 	}
+	if r.Own != nil {
+		sent.Bytes = r.Own.Bytes
+	}
 	for _, text := range r.Texts() {
 		sent.Bytes += len(text)
 	}

@@ -119,7 +119,10 @@ func isEntraToken(key string) bool {
 // Encode returns the request's body. The target's extra fields outrank
 // the dialect's curb, and an effort that the prompt names outranks them.
 func (a Adapter) Encode(r Request, extra map[string]any) ([]byte, error) {
-	body := a.encode(r)
+	body, extra := a.encode(r), r.extraFields(extra)
+	if r.Own != nil {
+		body, extra = a.encodeOwn(r, extra), nil
+	}
 	for _, curb := range a.curbs {
 		if curb.Name == r.Dialect.Thinking && r.Effort == Curbed {
 			merge(body, curb.fields)
@@ -130,6 +133,7 @@ func (a Adapter) Encode(r Request, extra map[string]any) ([]byte, error) {
 	if r.Effort != Curbed && r.Effort != AsConfigured {
 		merge(body, a.effort(r.Effort, r.Dialect.Thinking))
 	}
+	r.fitBudget(body)
 	return json.Marshal(body)
 }
 

@@ -21,6 +21,8 @@ type Dialect struct {
 	Thinking string `json:"thinking,omitempty"`
 	// Reasoning is set when the model thinks all the same.
 	Reasoning bool `json:"reasoning,omitempty"`
+	// Unpinned is set when the thinking that the target's extra fields ask for is kept to [AsConfigured] prompts.
+	Unpinned bool `json:"unpinned,omitempty"`
 	// ThinkingRoom is set when the model needs more than the usual tokens to think before it answers.
 	ThinkingRoom int `json:"thinking_room,omitempty"`
 	// CacheSwitch is set when the endpoint takes LiteLLM's field for skipping its response cache.

@@ -34,6 +34,8 @@ type Prompt struct {
 	CachePrefix bool
 	// Malformed sends no messages at all.
 	Malformed bool
+	// Own is set for one of the user's own requests.
+	Own *OwnBody
 }
 
 // Effort says how much a model should think.
@@ -148,6 +150,6 @@ func (p Prompt) Texts() []string {
 
 // HasExtras reports whether the prompt has parts that each provider prices in its own way.
 func (p Prompt) HasExtras() bool {
-	return len(p.Tools) > 0 || p.Format != nil ||
+	return p.Own != nil || len(p.Tools) > 0 || p.Format != nil ||
 		slices.ContainsFunc(p.Turns(), func(t Turn) bool { return len(t.Attachments)+len(t.Calls) > 0 })
 }
