@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"regexp"
 
@@ -24,6 +25,13 @@ const (
 	ReferenceFile FileKind = "a reference"
 	ReportFile    FileKind = "a JSON report"
 )
+
+// Opening returns the start of a file as trimmed UTF-8. blank is set if writing to the path can lose nothing.
+func Opening(path string) (start []byte, blank bool, err error) {
+	start, err = opening.Of(path)
+	info, _ := os.Stat(path)
+	return start, len(start) == 0 && (info == nil || !info.Mode().IsRegular() || info.Size() <= opening.Size), err
+}
 
 // KindOf tells what a file is by its default name or by its opening, so that a damaged or
 // newer one is known too. It is empty for any other file, and for one that does not exist.

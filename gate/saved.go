@@ -1,10 +1,12 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
@@ -15,7 +17,7 @@ import (
 func (w *window) saved(outcome report.Target) record.Window {
 	saved := record.Window{
 		Version: record.Version, Target: outcome.Name, Declared: w.declared, Window: outcome.Window, Source: w.gate.source(),
-		ProbeSet: families.SetHash(), Decision: outcome.Decision, Findings: outcome.Findings(), Signals: outcome.Signals,
+		ProbeSet: families.SetHash(), Suite: suiteOf(w.gate.Settings), Decision: outcome.Decision, Findings: outcome.Findings(), Signals: outcome.Signals,
 		Baseline: outcome.Baseline, Input: w.input, Lines: len(w.input.Observations),
 	}
 	if saved.Baseline != nil {
@@ -31,6 +33,14 @@ func (w *window) saved(outcome report.Target) record.Window {
 		}
 	}
 	return saved
+}
+
+// suiteOf is the suite that runs under some settings.
+func suiteOf(settings config.Settings) config.Suite {
+	if settings.MinScore > 0 {
+		return config.FullSuite
+	}
+	return cmp.Or(settings.Suite, config.DefaultSuite)
 }
 
 var errOtherBaseline = errors.New("was collected against another baseline: give the lock or template of that time")

@@ -96,7 +96,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return result.decision.ExitCode()
 	}
 	if err != nil {
-		complain(errors.Join(err, disownEarlierResults(args, err)))
+		complain(errors.Join(err, disownEarlierResults(args)))
 		return exitUsage
 	}
 	return 0

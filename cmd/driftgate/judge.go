@@ -19,6 +19,7 @@ func judgeCommand() *cli.Command {
 			textFlag(runGroup, "observations", "read the log in `FILE`"),
 			textFlag(runGroup, "window", "judge the window with this `ID`, at any age (default: each target's latest)"),
 			switchFlag(runGroup, "no-baseline", "accept latest windows that were compared with no baseline"),
+			textFlag(runGroup, "suite", "the smallest `SUITE` that latest windows may have run (default: the config's)"),
 			shardFlag(), maxAgeFlag(), allowOutageFlag(),
 		}),
 		Action: judge,

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -14,13 +16,17 @@ import (
 
 	"driftgate/gate"
 	"driftgate/gate/report"
+	"driftgate/probes/versioned"
 	"driftgate/reporters"
 )
 
 const toStdout = "-"
 
+// githubFlag is on each command that publishes a report, and on no other.
+const githubFlag = "github"
+
 func reportFlags() []cli.Flag {
-	flags := []cli.Flag{switchFlag(reportGroup, "github", "write annotations, a step summary and step outputs for GitHub Actions")}
+	flags := []cli.Flag{switchFlag(reportGroup, githubFlag, "write annotations, a step summary and step outputs for GitHub Actions")}
 	for _, format := range reporters.Formats() {
 		flags = append(flags, textFlag(reportGroup, format.Name, format.Usage))
 	}
@@ -30,6 +36,7 @@ func reportFlags() []cli.Flag {
 // checkOutputs makes sure, before any token is spent, that each report can be written and destroys nothing.
 func checkOutputs(c *cli.Context, protected []string) error {
 	var reports []string
+	files := map[string]string{}
 	for _, format := range reporters.Formats() {
 		path := c.String(format.Name)
 		if path == "" || path == os.DevNull {
@@ -40,12 +47,16 @@ func checkOutputs(c *cli.Context, protected []string) error {
 			return overwriteError{format.Name, path, "another file that this run uses"}
 		}
 		if reports = append(reports, path); path != toStdout {
-			if err := checkReplaces(format.Name, path, kindWritten(c, format)); err != nil {
+			if err := checkOwnFormat(c, format.Name, path); err != nil {
 				return err
 			}
-			if err := checkWritable(path); err != nil {
-				return fmt.Errorf("--%s: %w", format.Name, err)
-			}
+			files[format.Name] = path
+		}
+	}
+	// This makes folders, so it waits until no output can be refused.
+	for _, flag := range slices.Sorted(maps.Keys(files)) {
+		if err := checkWritable(files[flag]); err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
 		}
 	}
 	return nil
@@ -70,23 +81,57 @@ func checkReplaces(flag, path string, own gate.FileKind) error {
 	return nil
 }
 
-func kindWritten(c *cli.Context, format reporters.Format) gate.FileKind {
-	if format.Name == "json" && c.Command.Name != "history" {
-		return gate.ReportFile
-	}
-	return ""
+// openings tell the files that driftgate wrote, by flag. A JSON report is a stored file, which [gate.KindOf] knows.
+var openings = map[string]string{
+	"junit":    `^(<\?xml[^>]*>\s*)?<testsuites name="driftgate"`,
+	"sarif":    `(?s)^\{.*"(origin|name)":\s*"driftgate[ "]`,
+	"markdown": `^## driftgate: `,
+	"csv":      `^"?target"?[,;]"?decision"?[,;]"?declared_model`,
+	"html":     `(?is)^<!doctype html>.*<title>driftgate: `,
+	"watch":    `(?s)^\{.*"kind":\s*"behavior-watch"`,
+	// Only `history` gets this far with --json.
+	"json": `(?s)^\{\s*"version":\s*\d+,(.*"period_seconds":|.*"targets":\s*(\[\s*\]|null)\s*\}$)`,
 }
 
-// sameFile sees through links where both files exist, and compares paths where they do not yet.
+// checkOwnFormat lets an output replace only an empty file or an earlier output of its format.
+// No list of files to protect could know each of them, once damaged or edited.
+func checkOwnFormat(c *cli.Context, flag, path string) error {
+	var own gate.FileKind
+	if flag == "json" && c.Command.Name != "history" {
+		own = gate.ReportFile
+	}
+	if err := checkReplaces(flag, path, own); err != nil {
+		return err
+	}
+	start, blank, err := gate.Opening(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--%s: %w", flag, err)
+	case blank, own != "" && report.StartsLike(start):
+		return nil
+	case own == "" && openings[flag] != "" && regexp.MustCompile(openings[flag]).Match(start):
+		return nil
+	default:
+		return overwriteError{flag, path, "a file that no earlier --" + flag + " wrote"}
+	}
+}
+
+// sameFile sees through links, also to a file that does not exist yet.
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	if errA == nil && errB == nil {
 		return os.SameFile(infoA, infoB)
 	}
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
+	return resolved(a) == resolved(b)
+}
+
+// resolved leaves a path that leads nowhere as it is. Writing to it then gives the error.
+func resolved(path string) string {
+	if target, err := versioned.Resolve(path); err == nil {
+		return target
+	}
+	return path
 }
 
 func formatNamed(name string) reporters.Format {
@@ -99,7 +144,7 @@ func checkWritable(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	_, statErr := os.Lstat(path)
+	_, statErr := os.Stat(path)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
@@ -107,7 +152,7 @@ func checkWritable(path string) error {
 	if err := file.Close(); err != nil || statErr == nil {
 		return err
 	}
-	return os.Remove(path)
+	return os.Remove(resolved(path))
 }
 
 // publish writes every report that was asked for and returns the outcome. The
@@ -122,7 +167,7 @@ func publish(c *cli.Context, r *report.Report, problems ...error) error {
 			problems = append(problems, format.Write(c.App.Writer, r))
 		default:
 			// Another run may have put something there since this one began.
-			err := checkReplaces(format.Name, path, kindWritten(c, format))
+			err := checkOwnFormat(c, format.Name, path)
 			if err == nil {
 				err = writeReport(path, format, r)
 			}
@@ -134,7 +179,7 @@ func publish(c *cli.Context, r *report.Report, problems ...error) error {
 	// The summary is a courtesy: a closed pipe must not change the exit code.
 	_ = reporters.Terminal(summary, r, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
 	tolerated := c.Bool("allow-outage") && r.Doubt == report.Outage && errors.Join(problems...) == nil
-	if c.Bool("github") {
+	if c.Bool(githubFlag) {
 		problems = append(problems, writeGitHub(summary, r, tolerated))
 	}
 	result := outcome{r.Decision, errors.Join(problems...)}

@@ -12,7 +12,8 @@ import (
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Usage: "merge saved JSON reports and render them in any format", ArgsUsage: "REPORT.json...",
-		Flags: append(reportFlags(), maxAgeFlag(), allowOutageFlag()),
+		Flags: append(reportFlags(), maxAgeFlag(), allowOutageFlag(),
+			switchFlag(runGroup, "no-baseline", "accept targets that were compared with no baseline beside ones that were")),
 		Action: func(c *cli.Context) error {
 			paths := c.Args().Slice()
 			if len(paths) == 0 {
@@ -36,7 +37,7 @@ func reportCommand() *cli.Command {
 			if earlier := reportAt(c.String("json")); earlier != nil && earlier.Shard != nil {
 				return overwriteError{"json", c.String("json"), "a shard's report"}
 			}
-			return publish(c, report.Merge(reports, c.Duration("max-age")))
+			return publish(c, report.Merge(reports, report.Terms{MaxAge: c.Duration("max-age"), NoBaseline: c.Bool("no-baseline")}))
 		},
 	}
 }

@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
 	"driftgate/gate"
 	"driftgate/gate/record"
 	"driftgate/gate/report"
 	"driftgate/probes/versioned"
+	"driftgate/reporters"
 )
 
 const supersededGap = "a later run was to replace this report and did not finish, so it is not current"
@@ -43,18 +46,18 @@ func disownReport(path string) error {
 	return versioned.Replace(path, marked.Bytes())
 }
 
-// disownEarlierResults follows a usage error of a gate, whose report and log would else show the run before it.
-func disownEarlierResults(args []string, cause error) error {
-	// After a refused output, the files named may not be the ones that were meant.
-	if _, refused := errors.AsType[overwriteError](cause); refused || len(args) < 2 {
+// disownEarlierResults follows a usage error, after which the report and the log would else show the run before it.
+func disownEarlierResults(args []string) error {
+	command := commandIn(args, commands())
+	if command == nil {
 		return nil
 	}
 	var err error
-	if args[1] == "check" || args[1] == "judge" {
-		err = disownReport(rawFlag(args, "json"))
+	if path := rawFlag(args, "json"); wasToReplace(command, args, path) {
+		err = disownReport(path)
 	}
 	path := rawFlag(args, "observations")
-	if kind, _ := gate.KindOf(path); kind == gate.LogFile && (args[1] == "check" || args[1] == "collect") {
+	if kind, _ := gate.KindOf(path); kind == gate.LogFile && (command.Name == "check" || command.Name == "collect") {
 		log, openErr := record.Open(path)
 		if err = errors.Join(err, openErr); openErr == nil {
 			_ = log.Begin("") // Close reports a failure.
@@ -65,6 +68,36 @@ func disownEarlierResults(args []string, cause error) error {
 		return fmt.Errorf("the results of an earlier run still look current: %w", err)
 	}
 	return nil
+}
+
+// commandIn finds the command on a command line that may not parse.
+func commandIn(args []string, among []*cli.Command) *cli.Command {
+	for i := 1; i < len(args); i++ {
+		for _, command := range among {
+			if command.Name == args[i] && command.Subcommands != nil {
+				return commandIn(args[i:], command.Subcommands)
+			} else if command.Name == args[i] {
+				return command
+			}
+		}
+	}
+	return nil
+}
+
+// wasToReplace reports whether the file at --json was the command's to write a report to.
+func wasToReplace(command *cli.Command, args []string, path string) bool {
+	if command.Name != "report" {
+		return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == githubFlag })
+	}
+	// A merge's inputs stay as they are, and so does the shard that `report --json shard-*.json` takes for the output.
+	for i := 1; i < len(args); i++ {
+		isOutput := slices.ContainsFunc(reporters.Formats(), func(f reporters.Format) bool { return args[i-1] == "--"+f.Name || args[i-1] == "-"+f.Name })
+		if !isOutput && sameFile(args[i], path) {
+			return false
+		}
+	}
+	earlier := reportAt(path)
+	return earlier != nil && earlier.Shard == nil
 }
 
 // rawFlag reads a flag from a command line that may not parse.

@@ -3,11 +3,13 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"driftgate/checks"
 	"driftgate/checks/baseline"
 	"driftgate/checks/finding"
+	"driftgate/gate/config"
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/apis"
@@ -15,7 +17,7 @@ import (
 	"driftgate/probes/reference"
 )
 
-// Version 2 added the line that starts a run, the declared endpoint's hash, the quick suite, and peers' baselines by family.
+// Version 2 added the line that starts a run, the declared endpoint's hash, the suite, and peers' baselines by family.
 const Version = 2
 
 // Window is a saved window. The log has one line for it, and then one for each observation.
@@ -26,6 +28,8 @@ type Window struct {
 	Window   report.WindowInfo
 	Source   report.Source
 	ProbeSet string
+	// Suite is the one that the run asked for. It is empty in version 1.
+	Suite config.Suite
 	// Decision, Findings and Signals are what the window gave when it was collected.
 	Decision report.Decision
 	Findings []report.Finding
@@ -38,6 +42,24 @@ type Window struct {
 	Lines int
 }
 
+// Covers reports whether the window ran the suite, or a larger one. The empty suite is the default.
+func (w *Window) Covers(suite config.Suite) bool {
+	size := map[config.Suite]int{config.QuickSuite: -1, config.FullSuite: 1}
+	return w.Input.FullSuite || size[w.Suite] >= size[suite]
+}
+
+// Gravity ranks what the window found against its endpoint: zero for nothing, then a suspicion, then a rejection.
+func (w *Window) Gravity() int {
+	switch {
+	case w.Decision == report.Rejected:
+		return 2
+	case w.Decision == report.NotScored && slices.ContainsFunc(w.Findings, report.Finding.Suspicious):
+		return 1
+	default:
+		return 0
+	}
+}
+
 // windowLine is the stored form of a [Window]. What the checks take may change; this may not, but with [Version].
 type windowLine struct {
 	Version  int                  `json:"version"`
@@ -46,6 +68,7 @@ type windowLine struct {
 	Window   report.WindowInfo    `json:"window"`
 	Source   report.Source        `json:"source"`
 	ProbeSet string               `json:"probe_set"`
+	Suite    config.Suite         `json:"suite,omitempty"`
 	Decision report.Decision      `json:"decision"`
 	Findings []report.Finding     `json:"findings,omitempty"`
 	Signals  []finding.Signal     `json:"signals,omitempty"`
@@ -94,7 +117,7 @@ func (w Window) MarshalJSON() ([]byte, error) {
 		}
 		input.Peers = append(input.Peers, stored)
 	}
-	return json.Marshal(windowLine{w.Version, w.Target, w.Declared, w.Window, w.Source, w.ProbeSet, w.Decision, w.Findings, w.Signals, w.Baseline, input, w.Lines})
+	return json.Marshal(windowLine{w.Version, w.Target, w.Declared, w.Window, w.Source, w.ProbeSet, w.Suite, w.Decision, w.Findings, w.Signals, w.Baseline, input, w.Lines})
 }
 
 // decodeWindow reads a window's line of any version.
@@ -115,7 +138,7 @@ func decodeWindow(text []byte) (Window, error) {
 		}
 		input.Peers = append(input.Peers, known)
 	}
-	return Window{l.Version, l.Target, l.Declared, l.Window, l.Source, l.ProbeSet, l.Decision, l.Findings, l.Signals, l.Baseline, input, l.Lines}, err
+	return Window{l.Version, l.Target, l.Declared, l.Window, l.Source, l.ProbeSet, l.Suite, l.Decision, l.Findings, l.Signals, l.Baseline, input, l.Lines}, err
 }
 
 // Start is written before a target is probed, so that a run that is killed leaves a trace.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -14,7 +15,7 @@ import (
 	"driftgate/gate/report"
 )
 
-// Latest is what a log last says of one target.
+// Latest is what a log last says of one endpoint under one target's name.
 type Latest struct {
 	Target string
 	// Windows starts with the latest. After it come the last ones that measured more than any later one did.
@@ -31,7 +32,7 @@ func (l Latest) LastActive() time.Time {
 	return l.Windows[0].Window.StartedAt
 }
 
-// LoadWindows returns the latest window of each target in a log, with its observations.
+// LoadWindows returns the latest window of each target and endpoint in a log, with its observations.
 // Non-empty targets or id narrow the choice. The warning says if lines were skipped.
 // It fails if the latest may be one whose header is damaged: an older one is no stand-in.
 func LoadWindows(path string, targets []string, id string) (windows []Window, warnings []string, err error) {
@@ -69,7 +70,7 @@ func load(path string, targets []string, id string) (logged []Latest, warnings [
 		return nil, nil, fmt.Errorf("%s has no such window: save one with `driftgate collect`", path)
 	}
 	for _, past := range s.pasts {
-		logged = append(logged, s.latest(past))
+		logged = append(logged, s.latest(past)...)
 	}
 	if s.damaged > 0 {
 		warnings = []string{DamageWarning(path, s.damaged)}
@@ -100,45 +101,69 @@ type selection struct {
 type targetPast struct {
 	name string
 	// chosen is ordered like [Latest.Windows].
-	chosen    []*chosenWindow
-	startedAt time.Time
+	chosen []*chosenWindow
+	// open holds the starts of the runs that have saved no window, in order.
+	open []time.Time
 }
 
 type chosenWindow struct {
-	saved    Window
+	saved Window
+	// at is the window's start, as far as that can be believed.
+	at       time.Time
 	position int
 	lines    [][]byte
 }
 
-// overrules reports whether w is no older than other, and measured all that it did.
+// overrules reports whether w is a later window of other's endpoint, measured all that
+// other did, and either cleared what other found or found as much itself.
 func (w *chosenWindow) overrules(other *chosenWindow) bool {
 	a, b := &w.saved, &other.saved
-	return w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) &&
-		(a.Input.FullSuite || !b.Input.FullSuite) && (!a.Input.Quick || b.Input.Quick) &&
-		(a.Window.Outage == nil || b.Decision != report.Rejected || a.Decision == report.Rejected)
+	return a.Declared.Same(b.Declared) && w.compare(other) > 0 && (a.Baseline != nil || b.Baseline == nil) &&
+		a.Covers(b.Suite) && (a.Input.FullSuite || !b.Input.FullSuite) && (!a.Input.Quick || b.Input.Quick) &&
+		(a.Decision == report.Admitted || a.Gravity() >= b.Gravity())
 }
 
 func (w *chosenWindow) compare(other *chosenWindow) int {
-	return cmp.Or(w.saved.Window.StartedAt.Compare(other.saved.Window.StartedAt), w.position-other.position)
+	return cmp.Or(w.at.Compare(other.at), w.position-other.position)
 }
 
-func (s *selection) latest(past *targetPast) Latest {
-	latest := Latest{Target: past.name}
+// latest sorts a target's windows by endpoint, the one that was measured last first.
+func (s *selection) latest(past *targetPast) []Latest {
+	// A start does not name its endpoint, so it counts against each.
+	began := s.failedAt
+	if len(past.open) > 0 {
+		began = later(began, past.open[len(past.open)-1])
+	}
+	if len(past.chosen) == 0 {
+		return []Latest{{Target: past.name, Unfinished: began}}
+	}
+	var endpoints []Latest
 	for _, chosen := range past.chosen {
-		for _, line := range chosen.lines {
-			var o observationLine
-			if json.Unmarshal(line, &o) != nil {
-				s.damaged++
-			} else {
-				chosen.saved.Input.Observations = append(chosen.saved.Input.Observations, o.Observation)
+		window := s.whole(chosen)
+		i := slices.IndexFunc(endpoints, func(l Latest) bool { return l.Windows[0].Declared.Same(window.Declared) })
+		if i < 0 {
+			i, endpoints = len(endpoints), append(endpoints, Latest{Target: past.name})
+			if began.After(window.Window.StartedAt) {
+				endpoints[i].Unfinished = began
 			}
 		}
-		latest.Windows = append(latest.Windows, chosen.saved)
+		endpoints[i].Windows = append(endpoints[i].Windows, window)
 	}
-	if began := later(past.startedAt, s.failedAt); len(latest.Windows) == 0 || began.After(latest.Windows[0].Window.StartedAt) {
-		latest.Unfinished = began
+	return endpoints
+}
+
+// whole gives a window its observations.
+func (s *selection) whole(chosen *chosenWindow) Window {
+	window := chosen.saved
+	for _, line := range chosen.lines {
+		var o observationLine
+		if json.Unmarshal(line, &o) != nil {
+			s.damaged++
+		} else {
+			window.Input.Observations = append(window.Input.Observations, o.Observation)
+		}
 	}
-	return latest
+	return window
 }
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
@@ -151,6 +176,11 @@ func (s *selection) past(target string) *targetPast {
 	return s.byTarget[target]
 }
 
+// openBy counts the open runs that had begun by a time.
+func (p *targetPast) openBy(at time.Time) int {
+	return sort.Search(len(p.open), func(i int) bool { return p.open[i].After(at) })
+}
+
 func (s *selection) start(start Start) {
 	switch {
 	case s.id != "":
@@ -158,7 +188,7 @@ func (s *selection) start(start Start) {
 		s.failedAt = later(s.failedAt, start.At)
 	case s.wants(start.Target):
 		past := s.past(start.Target)
-		past.startedAt = later(past.startedAt, start.At)
+		past.open = slices.Insert(past.open, past.openBy(start.At), start.At)
 	}
 }
 
@@ -178,7 +208,16 @@ func (s *selection) window(saved Window) error {
 	if s.id != "" && saved.Window.ID != s.id || !s.wants(saved.Target) {
 		return nil
 	}
-	past, next := s.past(saved.Target), &chosenWindow{saved: saved, position: s.position}
+	past, next := s.past(saved.Target), &chosenWindow{saved: saved, at: saved.Window.StartedAt, position: s.position}
+	if n := past.openBy(next.at); n > 0 {
+		past.open = slices.Delete(past.open, n-1, n)
+	}
+	if report.InFuture(next.at) {
+		// Going by a wrong clock, no run could follow this one. Its place in the log decides instead.
+		if next.at = (time.Time{}); len(past.chosen) > 0 {
+			next.at = past.chosen[0].at
+		}
+	}
 	if slices.ContainsFunc(past.chosen, func(other *chosenWindow) bool { return other.overrules(next) }) {
 		return nil
 	}

@@ -39,7 +39,8 @@ func (t *Target) Warns() bool {
 	return slices.ContainsFunc(t.Findings(), func(f Finding) bool { return f.Action == finding.Warn })
 }
 
-func (f Finding) suspicious() bool {
+// Suspicious reports whether the finding speaks against the endpoint, and not only of missing evidence.
+func (f Finding) Suspicious() bool {
 	return f.Action == finding.Reject || f.Action == finding.NotScored && f.Rule != finding.Incomplete.ID ||
 		f.Action == finding.Warn && f.Rule == UnreproducedRule
 }
@@ -49,7 +50,7 @@ func (t *Target) doubt() Doubt {
 	switch {
 	case t.Decision != NotScored:
 		return ""
-	case slices.ContainsFunc(t.Findings(), Finding.suspicious):
+	case slices.ContainsFunc(t.Findings(), Finding.Suspicious):
 		return Suspicious
 	case t.Window.Outage != nil && slices.Contains(passing, t.Window.Outage.Cause):
 		return Outage

@@ -13,16 +13,33 @@ func (r *Report) Gates() bool { return r.Command == "check" || r.Command == "jud
 // DefaultMaxAge is how long evidence counts as current: a nightly job's result lasts until the next one.
 const DefaultMaxAge = 24 * time.Hour
 
-// Stale says when the target was measured, if that is longer ago than maxAge.
+// clockSkew is how far two machines' clocks may differ. It is what Amazon S3 allows a signed request.
+const clockSkew = 15 * time.Minute
+
+// InFuture reports whether only a wrong clock can have given this time.
+func InFuture(at time.Time) bool { return time.Until(at) > clockSkew }
+
+// Stale says when the target was measured, if that is longer ago than maxAge, or in the future.
 func (t *Target) Stale(maxAge time.Duration) (note string, stale bool) {
 	at := cmp.Or(t.Window.EndedAt, t.Window.StartedAt)
-	return fmt.Sprintf("%q was measured on %s, which is longer ago than --max-age", t.Name, at.UTC().Format(time.RFC3339)), time.Since(at) > maxAge
+	measured := fmt.Sprintf("%q was measured on %s", t.Name, at.UTC().Format(time.RFC3339))
+	if InFuture(at) {
+		return measured + ", which is in the future, so a clock is wrong", true
+	}
+	return measured + ", which is longer ago than --max-age", time.Since(at) > maxAge
+}
+
+// Terms say what evidence a merge accepts.
+type Terms struct {
+	MaxAge time.Duration
+	// NoBaseline accepts targets that were compared with nothing beside targets that had a baseline.
+	NoBaseline bool
 }
 
 // Merge joins reports into one. Missing, stale or unlike parts keep it from passing, and an
 // endpoint that was run twice keeps its graver result, so that a retry hides nothing.
 // One report alone keeps its decision at any age, with a warning that dates it.
-func Merge(reports []*Report, maxAge time.Duration) *Report {
+func Merge(reports []*Report, terms Terms) *Report {
 	merged := *reports[0]
 	merged.Shard, merged.Targets, merged.Gaps, merged.Warnings, merged.Trace = nil, mergeTargets(reports), nil, nil, nil
 	for _, part := range reports {
@@ -41,7 +58,7 @@ func Merge(reports []*Report, maxAge time.Duration) *Report {
 		if part.Gates() != merged.Gates() {
 			merged.Gaps = append(merged.Gaps, fmt.Sprintf("reports of %s and of %s were mixed, and only one of them is a check", merged.Command, part.Command))
 		}
-		if note := part.staleness(maxAge); note != "" && len(reports) > 1 {
+		if note := part.staleness(terms.MaxAge); note != "" && len(reports) > 1 {
 			merged.Gaps = append(merged.Gaps, note)
 		} else if note != "" {
 			merged.Warnings = append(merged.Warnings, note)
@@ -50,8 +67,25 @@ func Merge(reports []*Report, maxAge time.Duration) *Report {
 		merged.Gaps, merged.Warnings = append(merged.Gaps, part.Gaps...), append(merged.Warnings, part.Warnings...)
 	}
 	merged.Gaps = append(slices.Compact(merged.Gaps), shardGaps(reports)...)
+	if len(reports) > 1 && merged.Gates() && !terms.NoBaseline {
+		merged.Gaps = append(merged.Gaps, baselineGaps(merged.Targets)...)
+	}
 	merged.Warnings = slices.Compact(slices.Sorted(slices.Values(merged.Warnings)))
 	return merged.Decide()
+}
+
+// baselineGaps names the passes that would look as strong as those beside them. A report does not say if their targets are approved.
+func baselineGaps(targets []Target) []string {
+	if !slices.ContainsFunc(targets, func(t Target) bool { return t.Baseline != nil }) {
+		return nil
+	}
+	var gaps []string
+	for _, t := range targets {
+		if t.Baseline == nil && t.Decision == Admitted {
+			gaps = append(gaps, fmt.Sprintf("%q was compared with no baseline, unlike other targets: check it again, or give --no-baseline", t.Name))
+		}
+	}
+	return gaps
 }
 
 // staleness dates the first target that is stale.
@@ -70,20 +104,27 @@ func mergeTargets(reports []*Report) []Target {
 		name string
 		Declared
 	}
-	targets, positions, endpoints := []Target{}, map[endpoint]int{}, map[string]int{}
+	targets, positions := []Target{}, map[endpoint]int{}
 	for _, part := range reports {
 		for _, target := range part.Targets {
 			key := endpoint{target.Name, target.Identity.Declared}
 			if i, seen := positions[key]; !seen {
 				positions[key], targets = len(targets), append(targets, target)
-				endpoints[target.Name]++
 			} else if !targets[i].Outranks(&target) {
 				targets[i] = target
 			}
 		}
 	}
-	// Test suites and code scanning tell rows apart by their names alone.
-	named := map[string]int{}
+	NameApart(targets)
+	return targets
+}
+
+// NameApart adds the host to rows that share a name, as test suites and code scanning go by names alone.
+func NameApart(targets []Target) {
+	endpoints, named := map[string]int{}, map[string]int{}
+	for _, target := range targets {
+		endpoints[target.Name]++
+	}
 	for i, target := range targets {
 		if endpoints[target.Name] > 1 {
 			name := target.Name + " at " + target.Identity.Declared.Host
@@ -93,7 +134,6 @@ func mergeTargets(reports []*Report) []Target {
 			targets[i].Name = name
 		}
 	}
-	return targets
 }
 
 // shardGaps lists the shards that are missing, or that were not run like the others of their split.

@@ -127,6 +127,12 @@ type Declared struct {
 	Endpoint string `json:"endpoint,omitempty"`
 }
 
+// Same reports whether both name one endpoint and model. Version 1 logs have no hash, and go by the host.
+func (d Declared) Same(other Declared) bool {
+	return d.Model == other.Model && d.API == other.API && d.Host == other.Host &&
+		(d.Endpoint == other.Endpoint || d.Endpoint == "" || other.Endpoint == "")
+}
+
 // BaselineInfo describes what a target was compared with.
 type BaselineInfo struct {
 	// Checkpoint is the template's name, or the approved model.

@@ -4,6 +4,7 @@
 package versioned
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -30,7 +31,7 @@ type Format struct {
 
 // Load reads a file and hands it to decode, as valid JSON of a known version.
 func (f Format) Load(path string, decode func(document []byte) error) error {
-	document, err := ReadText(path, f.MostMiB)
+	document, err := readText(path, f.MostMiB, breaksJSON)
 	if err != nil {
 		return err
 	}
@@ -77,6 +78,17 @@ func UTF8(r io.Reader) io.Reader {
 
 // ReadText reads a whole file through [UTF8].
 func ReadText(path string, mostMiB int64) ([]byte, error) {
+	return readText(path, mostMiB, func([]byte) bool { return false })
+}
+
+// breaksJSON reports whether no JSON document can start like this.
+func breaksJSON(start []byte) bool {
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(start, new(struct{})))
+	return broken && syntax.Offset < int64(len(start))
+}
+
+// readText returns only the start of a file if that is enough to refuse it, as a device may never end.
+func readText(path string, mostMiB int64, refuses func(start []byte) bool) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -90,8 +102,15 @@ func ReadText(path string, mostMiB int64) ([]byte, error) {
 	if info.Size() > mostMiB<<20 {
 		return nil, tooLarge
 	}
+	text := bufio.NewReader(UTF8(file))
+	start, err := text.Peek(text.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if refuses(start) {
+		return start, nil
+	}
 	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := content.ReadFrom(io.LimitReader(UTF8(file), mostMiB<<20+1)); err != nil {
+	if _, err := content.ReadFrom(io.LimitReader(text, mostMiB<<20+1)); err != nil {
 		return nil, err
 	}
 	if int64(content.Len()) > mostMiB<<20 {

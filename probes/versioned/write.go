@@ -38,17 +38,37 @@ func CheckReplaceable(path string) error {
 	return err
 }
 
-// Resolve returns the one absolute name of a file that need not exist yet. Its folder must.
+// mostLinks is how many links Linux follows in one path.
+const mostLinks = 40
+
+// Resolve returns the one absolute name of a file that need not exist yet, even behind a link.
 func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-		return filepath.EvalSymlinks(path)
+	// missing is the end of the path, which does not exist.
+	missing := ""
+	for links := 0; links <= mostLinks; {
+		found, err := filepath.EvalSymlinks(path)
+		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+			return filepath.Join(found, missing), err
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			target = filepath.Join(folder, target)
+		}
+		path, links = target, links+1
 	}
-	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-	return filepath.Join(folder, filepath.Base(path)), err
+	return "", &fs.PathError{Op: "resolve", Path: path, Err: errors.New("too many links")}
 }
 
 func destination(path string) (resolved string, mode fs.FileMode, err error) {
