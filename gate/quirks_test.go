@@ -90,7 +90,8 @@ func TestRoutesKeepTheirOwnBaselines(t *testing.T) {
 	e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Backend, c.Others = precise, []sim.Route{{Share: 0.5, Backend: coarse}} })
 	e.target.Endpoint.Model = "house-model"
 	e.approve()
-	assert.Equal(t, report.Admitted, e.set(func(c *sim.Config) { c.Backend, c.Others = coarse, nil }).check().Decision, "all traffic on one approved route")
+	// All of the traffic may take one approved route.
+	e.set(func(c *sim.Config) { c.Backend, c.Others = coarse, nil }).admits()
 
 	got := e.set(func(c *sim.Config) { c.Backend = sim.Backend{Provider: "A", Quantization: 0.4} }).check()
 	assert.Contains(t, rulesWith(got, finding.Reject), "small-shift", "route A now behaves like route B")

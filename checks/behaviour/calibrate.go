@@ -121,7 +121,14 @@ func (s *Signature) measureNoise() {
 	pairs := s.pairs()
 	s.Noise.Scatter = stats.Rounded(root(stats.Mean(pairs) / 2))
 	if s.metric().traits().mixable {
-		s.Noise.Hop = max(scatterAt(0.5, pairs), s.Noise.Hidden)
+		// An engine that can repeat itself exactly scatters only by its batches. Other kernels move it
+		// further: llama.cpp at four bits by 0.14 between two replies, against 0.08.
+		const otherKernels = 1.7
+		hop := scatterAt(0.5, pairs)
+		if slices.Contains(pairs, 0) && s.design().sampling {
+			hop = stats.Rounded(otherKernels * hop)
+		}
+		s.Noise.Hop = max(hop, s.Noise.Hidden)
 	}
 }
 

@@ -25,8 +25,10 @@ const (
 // that it goes beside, if any: a few prompts cannot show the host's noise as well as that does.
 func New(script families.Script, main *Signature) *Signature {
 	s := &Signature{Script: script}
-	if main != nil && main.Mode == script.Mode {
+	if main != nil {
 		s.Beside(*main)
+	}
+	if main != nil && main.Mode == script.Mode {
 		s.Noise.Hidden = max(main.Noise.Scatter, main.Noise.Hop, main.Noise.Hidden)
 	}
 	prompts := s.design().prompts

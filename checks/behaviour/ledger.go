@@ -86,7 +86,8 @@ func (s *Signature) score(o probes.Observation, a *account, g gauge) *entry {
 	}
 	e.sample.Route, e.sample.Count = slices.Index(s.Routes, o.Provenance.Route()), 1
 	peers := s.peersOf(e.sample.Route, a.Samples)
-	if peers == nil {
+	unseen := e.sample.Route < 0 && slices.ContainsFunc(s.Routes, func(known string) bool { return s.apartInMain(o.Provenance.Route(), known) })
+	if peers == nil || unseen {
 		// A route that is known to differ by little can still be told from another model.
 		e.scored, e.borrowed, peers = !s.differsMuch(e.sample.Route, a.Samples), true, a.Samples
 	}
@@ -96,6 +97,9 @@ func (s *Signature) score(o probes.Observation, a *account, g gauge) *entry {
 
 // differsMuch reports whether a route, or that of any of the samples, serves what would pass for another model.
 func (s *Signature) differsMuch(route int, samples []Sample) bool {
+	if s.main != nil && slices.ContainsFunc(s.main.States, func(st State) bool { return st.Distant }) {
+		return true
+	}
 	return slices.ContainsFunc(s.States, func(st State) bool {
 		return st.Distant && (slices.Contains(st.Routes, route) || st.of(samples) != nil)
 	})

@@ -103,7 +103,7 @@ func newAnswerModel(s *Signature) answerModel {
 			pooled[question].add(prompt.Samples, position, 1)
 		}
 	}
-	if s.main != nil {
+	if s.main != nil && s.main.Mode == s.Mode {
 		for _, prompt := range s.main.Prompts {
 			for position, question := range s.main.Questions(prompt.Index) {
 				if pooled[question] != nil {

@@ -34,8 +34,7 @@ type Signature struct {
 // Noise is how replies to one prompt differ within a window, in the metric's sizes.
 type Noise struct {
 	Scatter float64 `json:"scatter"`
-	// Hop is the typical scatter of those replies that differ at all. An engine that
-	// mostly repeats itself exactly shows in the few others what a restart does to all.
+	// Hop is the scatter that a restart would show, going by those replies that differ at all.
 	Hop float64 `json:"hop,omitempty"`
 	// Hidden is the scatter between a cold and a cached prompt, which a server with one slot shows nowhere else.
 	Hidden float64 `json:"hidden,omitempty"`
@@ -69,12 +68,8 @@ type Prompt struct {
 	Samples []Sample    `json:"samples"`
 }
 
-// Beside lets a signature of few prompts draw on the main one, which knows far more of the model's answers.
-func (s *Signature) Beside(main Signature) {
-	if main.Mode == s.Mode {
-		s.main = &main
-	}
-}
+// Beside lets a signature of few prompts draw on the main one, which knows far more of the model's answers and routes.
+func (s *Signature) Beside(main Signature) { s.main = &main }
 
 func (s *Signature) metric() metric { return metrics[s.Mode] }
 

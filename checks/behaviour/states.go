@@ -84,7 +84,7 @@ func (s *Signature) groupRoutes(samples []Sample, windows []int, shiftOf func(no
 	for route := range s.Routes {
 		switch group := alone(route); {
 		case route == busiest, group.of(samples) == nil:
-		case shiftOf(group, alone(busiest)) <= s.Range.UsualShift:
+		case shiftOf(group, alone(busiest)) <= s.Range.UsualShift && !s.apartInMain(s.Routes[route], s.Routes[busiest]):
 			groups[0].Routes = append(groups[0].Routes, route)
 		default:
 			group.Distant = s.anotherModel(s.sidesOf(group, alone(busiest)))
@@ -92,6 +92,15 @@ func (s *Signature) groupRoutes(samples []Sample, windows []int, shiftOf func(no
 		}
 	}
 	return groups
+}
+
+// apartInMain reports whether the main signature found two routes to behave differently. A few prompts can miss that.
+func (s *Signature) apartInMain(a, b string) bool {
+	if s.main == nil {
+		return false
+	}
+	states, other := s.main.statesOf(slices.Index(s.main.Routes, a)), slices.Index(s.main.Routes, b)
+	return states != nil && s.main.statesOf(other) != nil && !slices.Contains(states[0].Routes, other)
 }
 
 // typicalShift is the median prompt's shift, with no cap on it.
