@@ -11,7 +11,7 @@ import (
 
 // Approval says how to enrol. A target with [Target.Approved] has the new windows folded into that entry.
 type Approval struct {
-	// Rounds is the number of windows, at least one. The deadline applies to each.
+	// Rounds is the number of windows, at least one. A timeout applies to each.
 	Rounds int
 	Every  time.Duration
 	// Seed generates the prompts. It is random by default, so that a provider cannot know them.
@@ -19,6 +19,9 @@ type Approval struct {
 	// Replace is the reason to enrol afresh the targets that [Target.Lock] already has. Without one they
 	// are checked, and their entries stay unless they pass cleanly and the suite or mode changed.
 	Replace string
+
+	// round counts from zero.
+	round int
 }
 
 // Approve enrols each target that the checks admit in every round, and returns the entries to pin.
@@ -35,6 +38,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 			case <-time.After(approval.Every):
 			}
 		}
+		approval.round = round
 		report.Targets = g.approveRound(ctx, targets, report.Targets, approval)
 	}
 	entries := map[string]*lock.Entry{}
@@ -48,9 +52,7 @@ func (g *Gate) Approve(ctx context.Context, targets []Target, approval Approval)
 
 // approveRound leaves each target with the entry to pin, or with none once there is nothing more to do for it.
 func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []report.Target, approval Approval) []report.Target {
-	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
-	defer cancel()
-	f := g.newFleet()
+	f := g.newFleet(targets)
 	return f.each(targets, func(i int, target Target) report.Target {
 		if earlier != nil && target.Approved == nil {
 			return earlier[i]
@@ -59,6 +61,10 @@ func (g *Gate) approveRound(ctx context.Context, targets []Target, earlier []rep
 		r, entry := f.approve(ctx, target, approval)
 		if r.Decision == report.Admitted {
 			targets[i].Approved = entry
+		}
+		if r.Decision == report.Rejected || r.Decision == report.NotScored && r.Window.Outage == nil {
+			// The same replies would only give the same answer.
+			g.Forget(target)
 		}
 		if earlier != nil {
 			r.Window.Add(earlier[i].Window)

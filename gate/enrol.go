@@ -17,7 +17,12 @@ import (
 // approve runs the checks and enrols. The entry is nil unless the baseline is whole
 // and, for a window that is not thorough, the checks admit the target.
 func (w *window) approve(ctx context.Context, seed string) (report.Target, *lock.Entry) {
-	w.input.Enrolling = true
+	w.begin(ctx, seed)
+	return w.finish(ctx)
+}
+
+// begin learns the dialect and the script.
+func (w *window) begin(ctx context.Context, seed string) {
 	if w.storedDialect() == nil {
 		w.learn(ctx)
 	} else if w.modes = []families.Kind{w.input.Baseline.Signature.Mode, families.Items}; w.storedDialect().Greedy() {
@@ -27,6 +32,11 @@ func (w *window) approve(ctx context.Context, seed string) (report.Target, *lock
 		w.collect(ctx, "counting tokens", families.CountIDs())
 		w.input.Script.Seed, w.input.Script.System = seed, checks.Read(w.input).SystemSavesTokens()
 	}
+}
+
+// finish sends what the checks and the enrolment still want.
+func (w *window) finish(ctx context.Context) (report.Target, *lock.Entry) {
+	w.input.Enrolling = true
 	for round := 1; ; round++ {
 		e := checks.Read(w.input).Enrolment(w.modes, w.info.StartedAt)
 		w.input.Script = e.Script
@@ -36,8 +46,9 @@ func (w *window) approve(ctx context.Context, seed string) (report.Target, *lock
 		if !a.rejected || w.thorough {
 			wants = slices.Concat(wants, e.Pilots)
 		}
+		w.forecast.later = len(e.Wants)
 		if len(wants) == 0 && (a.decision() == report.Admitted || w.thorough) {
-			stage, wants = "enrolling", e.Wants
+			stage, wants, w.forecast.later = "enrolling", e.Wants, 0
 		}
 		if len(wants) == 0 || w.info.Outage != nil || round > mostRounds {
 			return w.approvalReport(a, e)
@@ -53,7 +64,7 @@ func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target
 		result.Conclude([]finding.Rule{checks.MixedEndpoint, checks.Unenrollable}, "", "")
 		a.add(w.judge("enrolment", result))
 	}
-	r := w.report(a)
+	r := w.advise(w.report(a))
 	r.Caveats, r.Enrolment = nil, append(w.withoutLogprobs(), e.Unusable...)
 	if e.Baseline == nil || a.decision() != report.Admitted && (!w.thorough || e.Baseline.Signature.Empty()) {
 		if len(e.Findings) == 0 {
@@ -61,7 +72,7 @@ func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target
 		}
 		return r, nil
 	}
-	entry := &lock.Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Baseline: *e.Baseline}
+	entry := &lock.Entry{Model: w.input.Model, ApprovedAt: now().Truncate(time.Second), Dialect: w.client.Dialect(), Pace: w.measuredPace(), Baseline: *e.Baseline}
 	if w.storedDialect() == nil && w.target.Approved != nil {
 		entry.Dialect = w.target.Approved.Dialect
 	}

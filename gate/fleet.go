@@ -1,9 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -19,10 +24,12 @@ const mostOpenWindows = 96
 // fleet runs the windows of one run side by side, within each host's limit.
 type fleet struct {
 	gate    *Gate
+	started time.Time
 	windows chan struct{}
+	hosts   map[string]*host
+	pacers  transport.Pacers
 
-	mu    sync.Mutex
-	hosts map[string]*host
+	mu sync.Mutex
 	// enrolled holds the baselines made during this run, for peers that have none.
 	enrolled map[string]func() *baseline.Baseline
 }
@@ -30,25 +37,49 @@ type fleet struct {
 type host struct {
 	requests *semaphore.Weighted
 	windows  chan struct{}
+	// sharers is how many windows can be open on the host at once.
+	sharers int
+	// answered is set by the host's first reply, and stall by a window that gave up before there was one.
+	answered atomic.Bool
+	stall    atomic.Pointer[transport.Failure]
 }
 
-func (g *Gate) newFleet() *fleet {
-	return &fleet{
-		gate: g, windows: make(chan struct{}, mostOpenWindows),
+func (g *Gate) newFleet(targets []Target) *fleet {
+	f := &fleet{
+		gate: g, started: time.Now(), windows: make(chan struct{}, mostOpenWindows),
 		hosts: map[string]*host{}, enrolled: map[string]func() *baseline.Baseline{},
 	}
+	concurrencies := map[string]map[string]int{}
+	for _, target := range targets {
+		for _, t := range append([]Target{target}, target.Peers...) {
+			name := t.host()
+			if concurrencies[name] == nil {
+				concurrencies[name] = map[string]int{}
+			}
+			concurrencies[name][t.Name] = g.settings(t).Concurrency
+		}
+	}
+	for name, byTarget := range concurrencies {
+		each := slices.Collect(maps.Values(byTarget))
+		requests := cmp.Or(g.HostConcurrency, max(config.DefaultHostConcurrency, slices.Max(each)))
+		// Twice the windows that fill the host keep it busy while some are between rounds.
+		windows := 2 * (1 + requests/slices.Min(each))
+		f.hosts[name] = &host{requests: semaphore.NewWeighted(int64(requests)), windows: make(chan struct{}, windows), sharers: min(windows, len(each))}
+	}
+	return f
 }
 
-func (f *fleet) host(name string) *host {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.hosts[name] == nil {
-		requests := f.gate.hostConcurrency()
-		// Twice the windows that fill the host keep it busy while some are between rounds.
-		windows := 2 * (1 + requests/f.gate.concurrency())
-		f.hosts[name] = &host{semaphore.NewWeighted(int64(requests)), make(chan struct{}, windows)}
+func (t Target) host() string {
+	address, _ := t.Endpoint.Address()
+	return address.Host()
+}
+
+// dead spares the targets that queue for a host that has never answered a stall of their own each.
+func (h *host) dead() *transport.Failure {
+	if h.answered.Load() {
+		return nil
 	}
-	return f.hosts[name]
+	return h.stall.Load()
 }
 
 // each runs one job per target and returns the reports in order. One target's crash does not stop the rest.
@@ -57,7 +88,7 @@ func (f *fleet) each(targets []Target, job func(int, Target) report.Target) []re
 	var jobs sync.WaitGroup
 	for i, target := range targets {
 		jobs.Go(func() {
-			for _, slots := range []chan struct{}{f.host(target.declared().Host).windows, f.windows} {
+			for _, slots := range []chan struct{}{f.hosts[target.host()].windows, f.windows} {
 				slots <- struct{}{}
 				defer func() { <-slots }()
 			}

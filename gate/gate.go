@@ -33,6 +33,8 @@ type Gate struct {
 	Warnings   []string
 	// Source is Live unless the caller knows that it runs a simulation.
 	Source report.Source
+	// Journals is the folder in which approvals keep their replies until [Gate.Forget], so that they can resume. Empty keeps none.
+	Journals string
 	// OnProgress and OnWindow, if set, are called from many goroutines.
 	OnProgress func(Progress)
 	OnWindow   func(record.Window)
@@ -43,17 +45,19 @@ type Progress struct {
 	Target string
 	Stage  string
 	Probes int
+	// Left is how long the probes that are known to be wanted will take, or zero while that is unknown.
+	Left time.Duration
 }
 
 // Check compares each target with its baseline, or runs the baseline-free checks if it has none.
 func (g *Gate) Check(ctx context.Context, targets []Target) *report.Report {
 	r := g.newReport("check")
-	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
-	defer cancel()
-	f := g.newFleet()
+	f := g.newFleet(targets)
 	r.Targets = f.each(targets, func(_ int, target Target) report.Target {
+		peers := f.peersOf(ctx, target)
 		w := f.open(target, config.DefaultCheckTokens)
-		w.input.Peers = f.peersOf(ctx, target)
+		w.input.Peers = peers
+		w.fitDeadline()
 		return w.check(ctx)
 	})
 	return r.finish()
@@ -62,9 +66,7 @@ func (g *Gate) Check(ctx context.Context, targets []Target) *report.Report {
 // Identify ranks the gate's templates and the known vocabularies against each target.
 func (g *Gate) Identify(ctx context.Context, targets []Target) *report.Report {
 	r := g.newReport("identify")
-	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
-	defer cancel()
-	f := g.newFleet()
+	f := g.newFleet(targets)
 	r.Targets = f.each(targets, func(_ int, target Target) report.Target {
 		w := f.open(target, config.DefaultCheckTokens)
 		w.input.Identify, w.only = true, checks.LookupName
@@ -85,10 +87,11 @@ func (g *Gate) newReport(command string) openReport {
 	}}
 }
 
-func (g *Gate) concurrency() int { return cmp.Or(g.Concurrency, config.DefaultConcurrency) }
-
-func (g *Gate) hostConcurrency() int {
-	return cmp.Or(g.HostConcurrency, max(config.DefaultHostConcurrency, g.concurrency()))
+// settings are those that apply to a target.
+func (g *Gate) settings(target Target) config.Settings {
+	s := g.With(target.Overrides)
+	s.Concurrency = cmp.Or(s.Concurrency, config.DefaultConcurrency)
+	return s
 }
 
 func (g *Gate) source() report.Source { return cmp.Or(g.Source, report.Live) }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"driftgate/probes"
@@ -10,9 +11,10 @@ import (
 // Models returns the sorted names of the models that the target's endpoint lists. It
 // spends no tokens and ignores the target's own model. Any error is a [*transport.Failure].
 func (g *Gate) Models(ctx context.Context, target Target) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
+	timeout := cmp.Or(g.settings(target).Timeout, transport.LongestStall)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	client, err := probes.NewClient(target.Endpoint, nil, probes.Limits{Concurrency: 1, AttemptTimeout: g.Deadline() / 3}, randomID())
+	client, err := probes.NewClient(target.Endpoint, nil, probes.Limits{Concurrency: 1, AttemptTimeout: timeout / attemptsInTimeout}, randomID())
 	if err != nil {
 		return nil, &transport.Failure{Cause: transport.CauseRefused, Message: err.Error()}
 	}

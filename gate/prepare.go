@@ -9,6 +9,7 @@ import (
 	"driftgate/gate/internal/location"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
+	"driftgate/probes"
 	"driftgate/probes/reference"
 )
 
@@ -152,13 +153,18 @@ func (c *Config) AddPeers(targets []Target, locked *lock.Lock, getenv config.Get
 	return nil
 }
 
+func (c *Config) target(name string, endpoint probes.Endpoint) Target {
+	t := c.Targets[name]
+	return Target{Name: name, Endpoint: endpoint, Labels: t.Labels, NoLogprobs: t.NoLogprobs, Context: t.Context, Overrides: t.Overrides}
+}
+
 func (c *Config) prepare(name string, getenv config.Getenv) (Target, error) {
 	endpoint, err := c.Resolve(name, getenv)
 	if err != nil {
 		return Target{}, err
 	}
 	t := c.Targets[name]
-	target := Target{Name: name, Endpoint: endpoint, Labels: t.Labels, NoLogprobs: t.NoLogprobs, Context: t.Context}
+	target := c.target(name, endpoint)
 	if t.Reference != "" {
 		built, err := reference.Load(t.Reference)
 		if err != nil {

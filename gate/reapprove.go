@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -59,10 +58,10 @@ func (f *fleet) approve(ctx context.Context, target Target, approval Approval) (
 // enrol measures one window, within what an earlier comparison left of the cap.
 func (f *fleet) enrol(ctx context.Context, target Target, approval Approval, spent report.WindowInfo) (report.Target, *lock.Entry) {
 	w := f.open(target, config.DefaultApproveTokens)
-	if w.client != nil {
-		w.client.Charge(spent.Tokens)
+	if w.spentBefore = spent.Tokens; w.client != nil {
+		w.client.SetCap(w.cap, spent.Tokens)
 	}
-	report, entry := w.approve(ctx, cmp.Or(approval.Seed, randomID()))
+	report, entry := w.approveResumably(ctx, approval)
 	report.Window.Add(spent)
 	if entry == nil {
 		return report, nil
@@ -81,14 +80,16 @@ func (f *fleet) compare(ctx context.Context, target Target, previous *lock.Entry
 	w := f.open(target, config.DefaultCheckTokens)
 	// The full suite is paid for here only where its findings could keep the entry.
 	w.input.FullSuite, w.input.Templates = w.input.FullSuite && previous.FullSuite() && approval.Replace == "", nil
+	w.fitDeadline()
 	return w.check(ctx)
 }
 
 // asksForOther reports whether the run asks for another suite or mode than the entry has.
 // A full entry serves the default suite too, so only naming that suite gives it up.
 func (g *Gate) asksForOther(target Target, entry *lock.Entry) bool {
-	full := g.Suite == config.FullSuite || g.MinScore > 0
-	otherSuite := full != entry.FullSuite() && (full || g.Suite == config.DefaultSuite)
+	s := g.settings(target)
+	full := s.Full()
+	otherSuite := full != entry.FullSuite() && (full || s.Suite == config.DefaultSuite)
 	otherMode := target.NoLogprobs && entry.Signature.Mode == families.Logprobs || !target.NoLogprobs && entry.NoLogprobs
 	return otherSuite || otherMode || target.Endpoint.API != entry.API
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"driftgate/checks/finding"
+	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
 	"driftgate/probes"
@@ -25,6 +26,8 @@ type Target struct {
 	NoLogprobs bool
 	// Context is how many tokens of input to probe, if not the default.
 	Context int
+	// Overrides take the place of the gate's settings.
+	Overrides config.Overrides
 	// Reference replaces the built-in catalogue's entry for the model.
 	Reference *reference.Expectation
 	// Approved is the lock entry or template to compare with, if any.
@@ -36,12 +39,15 @@ type Target struct {
 	Location *report.Location
 }
 
-func (t Target) declared() report.Declared {
-	address, _ := t.Endpoint.Address()
+// route hashes the URL, and the extra fields and headers that are no secret.
+func (t Target) route() [sha256.Size]byte {
 	headers := maps.Clone(t.Endpoint.Headers)
 	maps.DeleteFunc(headers, func(_, value string) bool { return slices.Contains(t.Endpoint.Secrets, value) })
-	route := sha256.Sum256(fmt.Append(nil, strings.TrimRight(t.Endpoint.BaseURL, "/ "), t.Endpoint.Body, headers))
-	return report.Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: address.Host(), Endpoint: fmt.Sprintf("%.4x", route)}
+	return sha256.Sum256(fmt.Append(nil, strings.TrimRight(t.Endpoint.BaseURL, "/ "), t.Endpoint.Body, headers))
+}
+
+func (t Target) declared() report.Declared {
+	return report.Declared{Model: t.Endpoint.Model, API: t.Endpoint.API, Host: t.host(), Endpoint: fmt.Sprintf("%.4x", t.route())}
 }
 
 func (t Target) reference() *reference.Expectation {

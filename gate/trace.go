@@ -16,9 +16,7 @@ import (
 // window, and names the first hop at which each thing changed. It needs no lock.
 func (g *Gate) Trace(ctx context.Context, hops []Target) *report.Report {
 	r := g.newReport("trace")
-	ctx, cancel := context.WithTimeout(ctx, g.Deadline())
-	defer cancel()
-	f := g.newFleet()
+	f := g.newFleet(hops)
 	windows := make([]*window, len(hops))
 	var entry *lock.Entry
 	r.Targets = f.each(hops[:1], func(_ int, origin Target) (outcome report.Target) {

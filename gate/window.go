@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"driftgate/checks"
 	"driftgate/gate/config"
+	"driftgate/gate/internal/journal"
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/apis"
@@ -32,19 +34,29 @@ type window struct {
 	thorough bool
 	// modes are the ways to measure behaviour that learning found worth trying.
 	modes []families.Kind
+
+	host     *host
+	settings config.Settings
+	// deadline is zero for a window that goes on while it makes progress.
+	deadline time.Time
+	// cap is the most tokens to spend, counting those that the run spent on the target before this window.
+	cap, spentBefore int
+	forecast         forecast
+	// journal is nil unless the window is an approval that can resume.
+	journal *journal.Journal
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (f *fleet) open(target Target, defaultTokens int) *window {
-	g := f.gate
+	g, s := f.gate, f.gate.settings(target)
 	address, _ := target.Endpoint.Address()
 	w := &window{
 		gate: g, target: target, declared: target.declared(), info: report.WindowInfo{ID: randomID(), StartedAt: now()},
 		input: checks.Input{
 			Model: target.Endpoint.Model, API: target.Endpoint.API, AcceptedLabels: target.Labels, Deployment: namesDeployment(target.Endpoint.Model, address),
-			Reference: target.reference(), Templates: g.Templates, FullSuite: g.Suite == config.FullSuite || g.MinScore > 0, MinScore: g.MinScore,
-			Quick: g.Suite == config.QuickSuite && g.MinScore == 0, Context: target.Context,
+			Reference: target.reference(), Templates: g.Templates, FullSuite: s.Full(), MinScore: g.MinScore,
+			Quick: s.Suite == config.QuickSuite && !s.Full(), Context: target.Context,
 			Paths:  checks.PathFilter{Include: g.IncludePaths, Exclude: g.ExcludePaths},
 			Alpha:  cmp.Or(g.Alpha, config.DefaultAlpha),
 			Script: families.Script{Seed: randomID(), Mode: families.Greedy},
@@ -53,18 +65,31 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 	if target.Approved != nil {
 		w.input.Baseline = &target.Approved.Baseline
 	}
+	w.host, w.settings, w.cap = f.hosts[address.Host()], s, cmp.Or(s.MaxTokens, defaultTokens)
+	if s.Timeout > 0 {
+		w.deadline = f.started.Add(s.Timeout)
+	}
 	limits := probes.Limits{
-		Concurrency: g.concurrency(), MaxTokens: cmp.Or(g.MaxTokens, defaultTokens), Host: f.host(address.Host()).requests,
-		// A request that hangs gets another try while there is still time for one.
-		AttemptTimeout: g.Deadline() / 3,
+		Concurrency: s.Concurrency, MaxTokens: w.cap, Host: w.host.requests, AttemptTimeout: w.attemptTimeout(),
+		Pacers: &f.pacers, RequestsPerMinute: s.RequestsPerMinute, RecordedRate: w.recordedPace().RequestsPerMinute,
 	}
 	var err error
 	if w.client, err = probes.NewClient(target.Endpoint, w.storedDialect(), limits, w.info.ID); err != nil {
 		w.info.Outage = &transport.Failure{Cause: transport.CauseRefused, Message: err.Error()}
-	} else if g.OnProgress != nil {
-		w.client.OnReply = func(probes.Observation) { g.OnProgress(Progress{Target: target.Name, Probes: 1}) }
+		return w
 	}
+	w.client.OnReply, w.info.Outage = w.onReply, w.host.dead()
 	return w
+}
+
+// onReply is called from many goroutines.
+func (w *window) onReply(o probes.Observation) {
+	if o.OK() {
+		w.host.answered.Store(true)
+	}
+	w.journal.Add(w.client.Dialect(), o)
+	w.forecast.count(o)
+	w.announce("", 1)
 }
 
 // namesDeployment reports whether the model's name is one that its operator chose: on Azure
@@ -83,12 +108,15 @@ func (w *window) storedDialect() *apis.Dialect {
 
 func (w *window) announce(stage string, count int) {
 	if w.gate.OnProgress != nil {
-		w.gate.OnProgress(Progress{Target: w.target.Name, Stage: stage, Probes: count})
+		w.gate.OnProgress(Progress{Target: w.target.Name, Stage: stage, Probes: count, Left: w.timeLeft()})
 	}
 }
 
 func (w *window) record(observations []probes.Observation, outage *transport.Failure) {
-	w.input.Observations, w.info.Outage = append(w.input.Observations, observations...), outage
+	w.input.Observations, w.info.Outage = append(w.input.Observations, observations...), w.excuse(outage)
+	if outage != nil && w.client.Stalled() {
+		w.host.stall.Store(outage)
+	}
 	for _, o := range observations {
 		w.info.Requests, w.info.Tokens = w.info.Requests+o.Attempts, w.info.Tokens+o.Tokens()
 	}
@@ -97,8 +125,23 @@ func (w *window) record(observations []probes.Observation, outage *transport.Fai
 // collect does nothing once the window has had an outage.
 func (w *window) collect(ctx context.Context, stage string, ids []probes.ID) {
 	if w.info.Outage == nil && len(ids) > 0 {
+		w.fitCap(ids)
+		w.forecast.begin(len(ids))
 		w.announce(stage, len(ids))
+		ctx, cancel := w.bounded(ctx)
+		defer cancel()
 		w.record(w.client.Collect(ctx, ids))
+	}
+}
+
+// fitCap raises a default cap by the long input and the thinking that a batch asks for. The user's own cap is hard.
+func (w *window) fitCap(ids []probes.ID) {
+	if w.settings.MaxTokens > 0 {
+		return
+	}
+	if allowance := w.client.Allowance(ids); allowance > 0 {
+		w.cap += allowance
+		w.client.SetCap(w.cap, w.spentBefore+w.info.Tokens)
 	}
 }
 
@@ -108,6 +151,8 @@ func (w *window) learn(ctx context.Context) {
 		return
 	}
 	w.announce("learning what the endpoint accepts", 1)
+	ctx, cancel := w.bounded(ctx)
+	defer cancel()
 	observations, modes, outage := w.client.Learn(ctx)
 	w.record(observations, outage)
 	w.modes = slices.DeleteFunc(modes, func(mode families.Kind) bool { return mode == families.Logprobs && w.target.NoLogprobs })
@@ -121,7 +166,7 @@ func (w *window) check(ctx context.Context) report.Target {
 	if w.storedDialect() == nil {
 		w.learn(ctx)
 	}
-	report := w.report(w.settle(ctx))
+	report := w.advise(w.report(w.settle(ctx)))
 	if w.gate.OnWindow != nil {
 		w.gate.OnWindow(w.saved(report))
 	}

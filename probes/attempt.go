@@ -1,8 +1,10 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"driftgate/probes/apis"
 	"driftgate/probes/families"
@@ -36,6 +38,12 @@ func (x exchange) viaLiteLLM() bool {
 	return x.Header.Get("X-Litellm-Call-Id")+x.Header.Get("X-Litellm-Version") != ""
 }
 
+// attemptTimeout grows with a long request, which an engine on a CPU reads at 70 tokens a second or more.
+func (c *Client) attemptTimeout(bytes int) time.Duration {
+	const perByte, longest = 5 * time.Millisecond, 10 * time.Minute
+	return max(cmp.Or(c.limits.AttemptTimeout, transport.UsualAttempt), min(time.Duration(bytes)*perByte, longest))
+}
+
 // attempt sends one request and decodes its reply.
 func (c *Client) attempt(ctx context.Context, credential families.Credential, r apis.Request) (x exchange, problem *transport.Setback) {
 	payload, err := c.adapter.Encode(r, c.endpoint.Body)
@@ -51,7 +59,7 @@ func (c *Client) attempt(ctx context.Context, credential families.Credential, r 
 	}
 	call := transport.Call{
 		Method: http.MethodPost, URL: c.adapter.URL(address, r), Header: c.header(credential, routing),
-		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.limits.AttemptTimeout),
+		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.attemptTimeout(len(payload))),
 	}
 	x.Timing, problem = transport.RoundTrip(ctx, c.http, call, func(response *http.Response) *transport.Setback {
 		return x.Read(c.adapter, r.Stream, response)

@@ -20,7 +20,7 @@ import (
 type Limits struct {
 	Concurrency int
 	MaxTokens   int
-	// AttemptTimeout bounds one request. Zero means two minutes.
+	// AttemptTimeout bounds one request, unless it is long. Zero means [transport.UsualAttempt].
 	AttemptTimeout time.Duration
 	// Host is shared by the clients of one host, to limit their requests together.
 	Host *semaphore.Weighted
@@ -78,9 +78,11 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 	secrets := endpoint.secrets()
 	pacer := cmp.Or(limits.Pacers, &transport.Pacers{}).For(address.Host(), secrets)
 	pacer.Expect(limits.RequestsPerMinute, limits.RecordedRate)
+	sender := transport.NewHTTPClient(endpoint.RootCAs)
+	sender.Transport = cmp.Or(endpoint.Transport, sender.Transport)
 	return &Client{
 		Families: families.All(), endpoint: endpoint, address: address, adapter: a, window: window,
-		http: transport.NewHTTPClient(endpoint.RootCAs), redactor: transport.NewRedactor(secrets, endpoint.Model),
+		http: sender, redactor: transport.NewRedactor(secrets, endpoint.Model),
 		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect, stored: stored},
 	}, nil
 }
@@ -94,6 +96,19 @@ func (c *Client) Dialect() apis.Dialect {
 // Rate returns the endpoint's limit in requests a minute, as it was learned, stated
 // in headers or recorded. It is zero if none has shown.
 func (c *Client) Rate() float64 { return c.pacer.Limit() }
+
+// Ailing reports whether the endpoint has lately given only errors, or nothing for the given silence.
+func (c *Client) Ailing(silence time.Duration) bool { return c.patience.Ailing(silence) }
+
+// Stalled reports whether the endpoint has given nothing but setbacks for [transport.LongestStall].
+func (c *Client) Stalled() bool { return c.patience.Exhausted() }
+
+// Resume continues an earlier window, in the dialect that it had reached. Call it between batches.
+func (c *Client) Resume(window string, dialect apis.Dialect) {
+	_, revision := c.learning.current()
+	c.learning.revise(revision, dialect)
+	c.window = window
+}
 
 // Collect sends probes concurrently and returns their observations in the order
 // of ids. A failure means that the window must end; the observations still count.

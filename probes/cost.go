@@ -2,10 +2,35 @@ package probes
 
 import (
 	"driftgate/probes/apis"
+	"driftgate/probes/transport"
 )
 
-// Charge counts tokens that were spent elsewhere against the cap. Call it before collecting.
-func (c *Client) Charge(tokens int) { c.budget.Charge(tokens) }
+// SetCap replaces the spending cap, and what has been spent against it. Call it between batches.
+func (c *Client) SetCap(tokens, spent int) {
+	c.budget = transport.NewBudget(tokens)
+	c.budget.Charge(spent)
+}
+
+// Allowance is what the probes may honestly cost beyond short prompts and replies: long input, and thinking.
+func (c *Client) Allowance(ids []ID) int {
+	const longestShort = 1000
+	tokens := 0
+	if c.Dialect().Reasoning {
+		tokens = len(ids) * moreThinkingRoom
+	}
+	for _, id := range ids {
+		// A probe that cannot be built fails when it is sent.
+		probe, _ := c.Families.Build(id, c.window)
+		var sent Sent
+		for _, text := range probe.Texts() {
+			sent.Bytes += len(text)
+		}
+		if input := estimate(sent); input > longestShort {
+			tokens += input
+		}
+	}
+	return tokens
+}
 
 // extrasAllowance stands for a file or a schema, which each provider prices in its own way.
 const extrasAllowance = 1000

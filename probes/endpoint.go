@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -33,6 +34,8 @@ type Endpoint struct {
 	RoutingHeader string
 	// RootCAs replaces the system's roots when it is set.
 	RootCAs *x509.CertPool
+	// Transport, if set, carries the requests in place of the network.
+	Transport http.RoundTripper
 	// AllowHTTP lets credentials go unencrypted to a host that is not loopback.
 	AllowHTTP bool
 }

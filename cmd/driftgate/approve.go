@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +18,7 @@ import (
 func enrolmentFlags() []cli.Flag {
 	return slices.Concat(probeFlags(), reportFlags(), []cli.Flag{
 		noLogprobsFlag(),
-		countFlag("rounds", "enrol `N` windows, each with its own deadline", 1),
+		countFlag("rounds", "enrol `N` windows, each within --timeout, if that is set", 1),
 		&cli.DurationFlag{Category: runGroup, Name: "every", Usage: "wait `DURATION` between rounds", EnvVars: variable("every")},
 	})
 }
@@ -26,6 +28,7 @@ func approveCommand() *cli.Command {
 		Name: "approve", Usage: "measure endpoints and pin them in the lock",
 		Description: "A target that is already approved is only checked, and keeps its entry. It is enrolled again if it passes and the suite or mode changed.",
 		Flags: append(enrolmentFlags(),
+			dryRunFlag(),
 			switchFlag(runGroup, "add", "fold a new window into the approved baseline"),
 			// It has no variable, since one that is set for check would turn every approval into this.
 			&cli.StringFlag{Category: runGroup, Name: "observations", Usage: "with --add, fold in the admitted windows of the log in `FILE`, and send nothing"},
@@ -43,6 +46,10 @@ func approve(c *cli.Context) error {
 		return errors.New("--add extends an entry, and --replace starts it afresh: give one of them")
 	case c.IsSet("observations") && (!c.Bool("add") || c.IsSet("rounds")):
 		return errors.New("--observations folds saved windows into an entry: give it with --add, and without --rounds")
+	case c.IsSet("observations") && c.Bool("dry-run"):
+		return errors.New("--observations sends nothing, so --dry-run has nothing to count: give one of them")
+	case c.Bool("dry-run"):
+		return dryRun(c, selectLockedTargets, planApproval)
 	}
 	measure := enrolTargets
 	if c.IsSet("observations") {
@@ -61,6 +68,11 @@ func approve(c *cli.Context) error {
 		return notScored(fmt.Errorf("nothing was approved, and the lock is as it was: %w", err))
 	}
 	r.LockDigest = locked.Digest
+	for _, target := range j.targets {
+		if entries[target.Name] != nil {
+			j.gate.Forget(target)
+		}
+	}
 	for i := range r.Targets {
 		target := &r.Targets[i]
 		target.Location = j.config.Locate(locked, target.Name)
@@ -120,7 +132,22 @@ func enrol(c *cli.Context, j *job, seed string) (*report.Report, map[string]*loc
 	if err := checkOutputs(c, j.files(c)); err != nil {
 		return nil, nil, err
 	}
+	keepJournals(j.gate)
 	defer showProgress(c, j.gate, len(j.targets))()
 	report, entries := j.gate.Approve(c.Context, j.targets, approval)
+	if c.IsSet("out") && len(entries) > 0 {
+		// A template is saved at once, to a file that is known to be writable.
+		j.gate.Forget(j.targets[0])
+	}
 	return report, entries, nil
+}
+
+// userCacheDir is replaced by tests.
+var userCacheDir = os.UserCacheDir
+
+// keepJournals lets approvals resume, unless the user has no cache folder, as in some containers.
+func keepJournals(g *gate.Gate) {
+	if folder, err := userCacheDir(); err == nil {
+		g.Journals = filepath.Join(folder, "driftgate", "approvals")
+	}
 }

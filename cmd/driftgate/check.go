@@ -25,8 +25,11 @@ func windowFlags() []cli.Flag {
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "compare endpoints with their approved baselines",
-		Flags: slices.Concat(windowFlags(), reportFlags(), []cli.Flag{allowOutageFlag()}),
+		Flags: slices.Concat(windowFlags(), reportFlags(), []cli.Flag{allowOutageFlag(), dryRunFlag()}),
 		Action: func(c *cli.Context) error {
+			if c.Bool("dry-run") {
+				return dryRun(c, selectTargets, planCheck)
+			}
 			report, logErr, err := collectWindows(c)
 			if err != nil {
 				return err
@@ -53,7 +56,7 @@ func collectCommand() *cli.Command {
 			problems := []error{logErr}
 			for _, target := range report.Targets {
 				if outage := target.Window.Outage; outage != nil {
-					problems = append(problems, fmt.Errorf("%s: %w\n%s", target.Name, outage, outage.Cause.Remedy()))
+					problems = append(problems, fmt.Errorf("%s: %w\n%s", target.Name, outage, gate.Remedy(outage)))
 				}
 				if logErr == nil {
 					fmt.Fprintln(c.App.Writer, reporters.Plain(fmt.Sprintf("saved window %s of %s to %s: %d requests, %d tokens",

@@ -82,7 +82,7 @@ func connectionFlags() []cli.Flag {
 		listFlag(endpointGroup, "allow-host", "send secrets only to `HOST`; VARIABLE=HOST ties one secret to it"),
 		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),
 		&cli.DurationFlag{
-			Category: runGroup, Name: "timeout", Usage: "end the whole run after `DURATION`", EnvVars: variable("timeout"), DefaultText: "2m",
+			Category: runGroup, Name: "timeout", Usage: "end the whole run after `DURATION`", EnvVars: variable("timeout"), DefaultText: "as the endpoint's speed needs",
 			Action: func(_ *cli.Context, value time.Duration) error { return positive("timeout", value > 0) },
 		},
 	}
@@ -104,8 +104,9 @@ func probeFlags() []cli.Flag {
 		},
 		countFlag("concurrency", "`N` requests in flight for a target", config.DefaultConcurrency),
 		countFlag("host-concurrency", "`N` requests in flight to a host", config.DefaultHostConcurrency),
+		countFlag("requests-per-minute", "send at most `N` requests a minute to a host under one key", "as the endpoint allows"),
 		countFlag("max-tokens", "spend at most `N` tokens on a target's window",
-			fmt.Sprintf("%d to check, %d to approve", config.DefaultCheckTokens, config.DefaultApproveTokens)),
+			fmt.Sprintf("%d to check, %d to approve, plus long input and thinking", config.DefaultCheckTokens, config.DefaultApproveTokens)),
 		listFlag(runGroup, "include-path", "compare only the reply fields that match `PATTERN`"),
 		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),
 		switchFlag(runGroup, "quiet", "show no progress"),
@@ -114,6 +115,11 @@ func probeFlags() []cli.Flag {
 
 func allowOutageFlag() cli.Flag {
 	return switchFlag(runGroup, "allow-outage", "exit 0 if an endpoint was only unreachable, overloaded or throttled, and nothing was suspicious")
+}
+
+// dryRunFlag has no variable, since one left in a pipeline's environment would turn its gate off.
+func dryRunFlag() cli.Flag {
+	return &cli.BoolFlag{Category: runGroup, Name: "dry-run", Usage: "print the expected requests and tokens; send nothing, and write no file", DisableDefaultText: true}
 }
 
 func maxAgeFlag() cli.Flag {

@@ -26,7 +26,7 @@ const (
 
 func mcpCommand() *cli.Command {
 	// No flag describes an endpoint: the config is the only source of URLs and keys.
-	shared := []string{"config", "lock", "allow-host", "ca-file", "timeout", "suite", "concurrency", "host-concurrency", "max-tokens"}
+	shared := []string{"config", "lock", "allow-host", "ca-file", "timeout", "suite", "concurrency", "host-concurrency", "requests-per-minute", "max-tokens"}
 	flags := slices.DeleteFunc(probeFlags(), func(flag cli.Flag) bool { return !slices.Contains(shared, flag.Names()[0]) })
 	return &cli.Command{
 		Name: "mcp", Usage: "serve the config's targets to an agent, as MCP tools over stdio",

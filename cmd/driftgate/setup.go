@@ -33,12 +33,12 @@ func loadConfig(c *cli.Context) (*gate.Config, error) {
 	override(&cfg.Lock, c.String("lock"))
 	override(&cfg.Templates, c.String("templates"))
 	override(&cfg.Registry, c.String("registry"))
-	override(&cfg.Suite, config.Suite(c.String("suite")))
-	override(&cfg.Concurrency, c.Int("concurrency"))
+	cfg.Override(config.Overrides{
+		Suite: config.Suite(c.String("suite")), Concurrency: c.Int("concurrency"), Timeout: c.Duration("timeout"),
+		RequestsPerMinute: float64(c.Int("requests-per-minute")), MaxTokens: c.Int("max-tokens"),
+	})
 	override(&cfg.HostConcurrency, c.Int("host-concurrency"))
-	override(&cfg.MaxTokens, c.Int("max-tokens"))
 	override(&cfg.MinScore, c.Float64("min-score"))
-	override(&cfg.Timeout, c.Duration("timeout"))
 	cfg.IncludePaths = append(cfg.IncludePaths, list(c, "include-path")...)
 	cfg.ExcludePaths = append(cfg.ExcludePaths, list(c, "exclude-path")...)
 	cfg.Operator.CAFile = c.String("ca-file")
@@ -170,13 +170,8 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text := c.String("shard"); text != "" {
-		if j.gate.Shard, err = report.ParseShard(text); err != nil {
-			return nil, err
-		}
-		if names = j.gate.Shard.Split(names); len(names) == 0 {
-			j.gate.Warnings = append(j.gate.Warnings, "this shard is empty, as there are more shards than targets")
-		}
+	if names, err = j.shard(c, names); err != nil {
+		return nil, err
 	}
 	if len(names) == 0 {
 		return j, nil
@@ -191,6 +186,20 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 			"for only the checks that need no baseline, run `driftgate check --no-baseline`", err)
 	}
 	return j, err
+}
+
+// shard returns the names that fall to this run.
+func (j *job) shard(c *cli.Context, names []string) (_ []string, err error) {
+	if c.String("shard") == "" {
+		return names, nil
+	}
+	if j.gate.Shard, err = report.ParseShard(c.String("shard")); err != nil {
+		return nil, err
+	}
+	if names = j.gate.Shard.Split(names); len(names) == 0 {
+		j.gate.Warnings = append(j.gate.Warnings, "this shard is empty, as there are more shards than targets")
+	}
+	return names, nil
 }
 
 // oversights warns of what the operator may think that the run covers.

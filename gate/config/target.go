@@ -32,6 +32,7 @@ type Target struct {
 	Template      string            `yaml:"template" json:"template,omitempty" jsonschema:"a file from driftgate template build, to compare with in place of a lock entry"`
 	CAFile        string            `yaml:"ca-file" json:"ca-file,omitempty" jsonschema:"PEM certificates to trust beside the system's"`
 	AllowHTTP     bool              `yaml:"allow-http" json:"allow-http,omitempty" jsonschema:"send the key unencrypted to a host that is not loopback"`
+	Overrides     `yaml:",inline"`
 }
 
 const (

@@ -19,6 +19,7 @@ import (
 
 const (
 	mostConcurrency = 1024
+	mostRate        = 1_000_000
 	mostTargets     = 10_000
 	mostKeys        = 1000
 	mostDepth       = 64
@@ -38,25 +39,43 @@ func (c *File) Validate() error {
 	return nil
 }
 
+// requirement is what one key's value must be.
+type requirement struct {
+	key   string
+	valid bool
+	want  string
+}
+
+// firstUnmet returns the key at fault with the error.
+func firstUnmet(requirements []requirement) (string, error) {
+	for _, r := range requirements {
+		if !r.valid {
+			return r.key, fmt.Errorf("%s must be %s", r.key, r.want)
+		}
+	}
+	return "", nil
+}
+
+func (o Overrides) requirements() []requirement {
+	return []requirement{
+		{"suite", slices.Contains([]Suite{"", QuickSuite, DefaultSuite, FullSuite}, o.Suite), "quick, default or full"},
+		{"concurrency", o.Concurrency >= 0 && o.Concurrency <= mostConcurrency, fmt.Sprint("from 1 to ", mostConcurrency)},
+		{"timeout", o.Timeout >= 0, "a positive duration, such as 90s"},
+		{"requests-per-minute", o.RequestsPerMinute == 0 || o.RequestsPerMinute >= 1 && o.RequestsPerMinute <= mostRate, fmt.Sprint("from 1 to ", mostRate)},
+		{"max-tokens", o.MaxTokens >= 0, "positive"},
+	}
+}
+
 func (c *File) validateSettings() error {
-	for _, setting := range []struct {
-		key   string
-		valid bool
-		want  string
-	}{
+	key, err := firstUnmet(append(c.overridable().requirements(), []requirement{
 		{"version", c.Version == 0 || c.Version == 1, "1"},
-		{"suite", slices.Contains([]Suite{"", QuickSuite, DefaultSuite, FullSuite}, c.Suite), "quick, default or full"},
-		{"concurrency", c.Concurrency >= 0 && c.Concurrency <= mostConcurrency, fmt.Sprint("from 1 to ", mostConcurrency)},
 		{"host-concurrency", c.HostConcurrency >= 0 && c.HostConcurrency <= mostConcurrency, fmt.Sprint("from 1 to ", mostConcurrency)},
-		{"timeout", c.Timeout >= 0, "a positive duration, such as 90s"},
-		{"max-tokens", c.MaxTokens >= 0, "positive"},
 		{"min-score", c.MinScore >= 0 && c.MinScore <= 100, "from 0 to 100"},
 		{"alpha", c.Alpha == 0 || c.Alpha >= 1e-12 && c.Alpha <= 0.05, "from 1e-12 to 0.05"},
 		{"targets", len(c.Targets) <= mostTargets, fmt.Sprint("at most ", mostTargets, " in number")},
-	} {
-		if !setting.valid {
-			return c.at(setting.key, "%s must be %s", setting.key, setting.want)
-		}
+	}...))
+	if err != nil {
+		return c.at(key, "%w", err)
 	}
 	return nil
 }
@@ -128,10 +147,10 @@ func checkVariable(name string) error {
 // reservedFields are set by each probe.
 var reservedFields = []string{"model", "messages", "input", "contents", "system", "stream", "max_tokens", "max_completion_tokens", "max_output_tokens", "temperature"}
 
-// validate returns the key at fault with the error.
 // The long probe needs room for its question, and no model takes more than this.
 const shortestContext, longestContext = 100, 2_000_000
 
+// validate returns the key at fault with the error.
 func (t Target) validate(name string) (string, error) {
 	if strings.TrimSpace(name) == "" && t.Model != "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf("a name must have 1 to %d printable characters", longestName)
@@ -175,5 +194,5 @@ func (t Target) validate(name string) (string, error) {
 			return "body." + field, fmt.Errorf("body cannot set %s, which every probe sets itself", field)
 		}
 	}
-	return "", nil
+	return firstUnmet(t.requirements())
 }

@@ -21,10 +21,20 @@ type Entry struct {
 	// NoLogprobs is set when the operator turned logprobs off.
 	NoLogprobs bool
 	Dialect    apis.Dialect
+	Pace       Pace
 	baseline.Baseline
 
 	// Supersedes is the stored entry that this one was read from or made to succeed. [Pin] overwrites no other.
 	Supersedes Revision
+}
+
+// Pace is how fast the endpoint was at approval. It sizes deadlines, and is no evidence.
+type Pace struct {
+	// LatencyMS is the mean time of a reply, and SlowestMS the longest.
+	LatencyMS int `json:"latency_ms,omitempty"`
+	SlowestMS int `json:"slowest_ms,omitempty"`
+	// RequestsPerMinute is the endpoint's limit, if one showed.
+	RequestsPerMinute float64 `json:"requests_per_minute,omitempty"`
 }
 
 // entryFile is an [Entry] as locks and templates hold it.
@@ -35,12 +45,13 @@ type entryFile struct {
 	ReplacedEarlier []Replaced   `json:"replaced_earlier,omitempty"`
 	NoLogprobs      bool         `json:"no_logprobs,omitempty"`
 	Dialect         apis.Dialect `json:"dialect,omitzero"`
+	Pace            Pace         `json:"pace,omitzero"`
 	baseline.Stored
 }
 
 // MarshalJSON writes the entry in the newest form.
 func (e *Entry) MarshalJSON() ([]byte, error) {
-	return versioned.Encode(entryFile{e.Model, e.ApprovedAt, e.Replaces, e.ReplacedEarlier, e.NoLogprobs, e.Dialect, e.Store()}, "")
+	return versioned.Encode(entryFile{e.Model, e.ApprovedAt, e.Replaces, e.ReplacedEarlier, e.NoLogprobs, e.Dialect, e.Pace, e.Store()}, "")
 }
 
 // Replaced is what the previous entry made of the backend that took its place. A new
@@ -66,7 +77,7 @@ func decodeEntry(raw []byte) (*Entry, error) {
 	}
 	return &Entry{
 		Model: file.Model, ApprovedAt: file.ApprovedAt, Replaces: file.Replaces, ReplacedEarlier: file.ReplacedEarlier,
-		NoLogprobs: file.NoLogprobs, Dialect: file.Dialect, Baseline: *b,
+		NoLogprobs: file.NoLogprobs, Dialect: file.Dialect, Pace: file.Pace, Baseline: *b,
 	}, nil
 }
 

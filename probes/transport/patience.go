@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -11,8 +10,14 @@ import (
 // two windows of a rate limit, and the loading of most models.
 const LongestStall = 2 * time.Minute
 
+// UsualAttempt is how long a request may take by default. One that hangs still gets another try within a stall.
+const UsualAttempt = LongestStall - shortestAttempt
+
 // shortestAttempt leaves a slow model time to answer a try that comes late in a stall.
 const shortestAttempt = 30 * time.Second
+
+// CauseOutOfTime is a deadline that passed although nothing ailed the endpoint. It is no outage.
+const CauseOutOfTime Cause = "out-of-time"
 
 // Patience ends a run that makes no progress. Time spent waiting for
 // a turn does not count, until an attempt has failed. Its zero value is ready to use.
@@ -21,6 +26,8 @@ type Patience struct {
 	// failing is when the failures since the last progress began, and is zero if there are none.
 	progressed, failing time.Time
 	last                Failure
+	// errors counts those of the failures that the endpoint gave at once, or that found no endpoint.
+	errors int
 }
 
 // Record notes how an attempt that left at sent has ended. A refusal for good is an answer too.
@@ -31,8 +38,11 @@ func (p *Patience) Record(sent time.Time, problem *Setback) {
 		return
 	}
 	if problem == nil || !problem.Cause.passes() {
-		p.progressed, p.failing = time.Now(), time.Time{}
+		p.progressed, p.failing, p.errors = time.Now(), time.Time{}, 0
 		return
+	}
+	if problem.Cause != CauseNetwork {
+		p.errors++
 	}
 	if p.last = problem.Failure; p.failing.IsZero() {
 		p.failing = later(sent, p.progressed)
@@ -55,12 +65,26 @@ func (p *Patience) stalled() time.Duration {
 	return time.Since(p.failing)
 }
 
+// Ailing reports whether the endpoint is to blame for a deadline that passes now: since
+// its last answer it has given error after error, or nothing for the given silence.
+func (p *Patience) Ailing(silence time.Duration) bool {
+	// A healthy endpoint gives a stray error or two.
+	const tellingErrors = 3
+	stalled := p.stalled()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// To fill a rate limit with answered requests is no trouble of the endpoint's.
+	if p.last.Cause == CauseThrottled && time.Since(p.progressed) < limitWindow {
+		return false
+	}
+	return stalled >= silence || p.errors >= tellingErrors || p.errors > 0 && p.progressed.IsZero()
+}
+
 // Exhausted reports whether the run should end.
 func (p *Patience) Exhausted() bool { return p.stalled() >= LongestStall }
 
-// Timeout shortens an attempt's time during a stall. Zero asks for the default.
+// Timeout shortens an attempt's time during a stall.
 func (p *Patience) Timeout(usual time.Duration) time.Duration {
-	usual = cmp.Or(usual, LongestStall)
 	if stalled := p.stalled(); stalled > 0 {
 		return min(usual, max(LongestStall-stalled, shortestAttempt))
 	}
@@ -84,10 +108,8 @@ func (p *Patience) lastError() string {
 	return "; last error: " + p.last.Message
 }
 
-// tooLong reports whether a wait ends past the deadline, or without one, would be a stall.
+// tooLong reports whether a wait ends past the deadline, or would be a stall.
 func tooLong(ctx context.Context, wait time.Duration) bool {
-	if deadline, bounded := ctx.Deadline(); bounded {
-		return wait > max(time.Until(deadline), 0)
-	}
-	return wait >= LongestStall
+	deadline, bounded := ctx.Deadline()
+	return wait >= LongestStall || bounded && wait > max(time.Until(deadline), 0)
 }

@@ -38,7 +38,7 @@ func Retry(ctx context.Context, patience *Patience, attempt func() *Setback) *Se
 		case last.Final, !last.Cause.passes(), faults >= TriesOnFault, passedOver >= triesWhileOthersPass:
 			return done, backoff.Permanent(last)
 		case tooLong(ctx, last.RetryAfter):
-			last.Message += fmt.Sprintf(" (its Retry-After of %v ends past the deadline)", last.RetryAfter.Round(time.Second))
+			last.Message += fmt.Sprintf(" (its Retry-After of %v ends past the deadline, or lasts two minutes)", last.RetryAfter.Round(time.Second))
 			return done, backoff.Permanent(last)
 		case last.RetryAfter > 0:
 			return done, &backoff.RetryAfterError{Duration: last.RetryAfter}
