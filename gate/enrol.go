@@ -53,7 +53,7 @@ func (w *window) finish(ctx context.Context) (report.Target, *lock.Entry) {
 		if len(wants) == 0 || w.info.Outage != nil || round > mostRounds {
 			return w.approvalReport(a, e)
 		}
-		w.collect(ctx, stage, wants)
+		w.collect(ctx, stage, w.client.Spread(wants))
 	}
 }
 

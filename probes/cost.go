@@ -1,6 +1,8 @@
 package probes
 
 import (
+	"slices"
+
 	"driftgate/probes/apis"
 	"driftgate/probes/transport"
 )
@@ -13,23 +15,47 @@ func (c *Client) SetCap(tokens, spent int) {
 
 // Allowance is what the probes may honestly cost beyond short prompts and replies: long input, and thinking.
 func (c *Client) Allowance(ids []ID) int {
-	const longestShort = 1000
 	tokens := 0
 	if c.Dialect().Reasoning {
 		tokens = len(ids) * moreThinkingRoom
 	}
 	for _, id := range ids {
-		// A probe that cannot be built fails when it is sent.
-		probe, _ := c.Families.Build(id, c.window)
-		var sent Sent
-		for _, text := range probe.Texts() {
-			sent.Bytes += len(text)
-		}
-		if input := estimate(sent); input > longestShort {
-			tokens += input
-		}
+		tokens += c.longInput(id)
 	}
 	return tokens
+}
+
+// Spread moves the long probes of a batch evenly apart, from its start. An engine on a CPU then
+// does not read them all at once, and a run that is killed does not lose them all.
+func (c *Client) Spread(ids []ID) []ID {
+	var long, spread []ID
+	for _, id := range ids {
+		if c.longInput(id) > 0 {
+			long = append(long, id)
+		} else {
+			spread = append(spread, id)
+		}
+	}
+	for i, id := range long {
+		spread = slices.Insert(spread, i*len(ids)/len(long), id)
+	}
+	return spread
+}
+
+// longInput estimates a long probe's input, and is zero for any other.
+func (c *Client) longInput(id ID) int {
+	// Conversations and passages stay under this.
+	const longestShort = 2000
+	// A probe that cannot be built fails when it is sent.
+	probe, _ := c.Families.Build(id, c.window)
+	var sent Sent
+	for _, text := range probe.Texts() {
+		sent.Bytes += len(text)
+	}
+	if input := estimate(sent); input > longestShort {
+		return input
+	}
+	return 0
 }
 
 // extrasAllowance stands for a file or a schema, which each provider prices in its own way.
