@@ -74,9 +74,10 @@ func (w *window) fitDeadline() {
 // slowButSound is how long a reply may take before the endpoint is to blame.
 func (w *window) slowButSound() time.Duration { return 2 * milliseconds(w.recordedPace().SlowestMS) }
 
+// attemptTimeout is zero for the client's default.
 func (w *window) attemptTimeout() time.Duration {
 	if w.settings.Timeout == 0 {
-		return transport.UsualAttempt
+		return 0
 	}
 	return max(w.settings.Timeout/attemptsInTimeout, w.slowButSound())
 }

@@ -41,7 +41,7 @@ func (x exchange) viaLiteLLM() bool {
 // attemptTimeout grows with a long request, which an engine on a CPU reads at 70 tokens a second or more.
 func (c *Client) attemptTimeout(bytes int) time.Duration {
 	const perByte, longest = 5 * time.Millisecond, 10 * time.Minute
-	return max(cmp.Or(c.limits.AttemptTimeout, transport.UsualAttempt), min(time.Duration(bytes)*perByte, longest))
+	return max(cmp.Or(c.limits.AttemptTimeout, c.patience.Usual()), min(time.Duration(bytes)*perByte, longest))
 }
 
 // attempt sends one request and decodes its reply.

@@ -20,7 +20,7 @@ import (
 type Limits struct {
 	Concurrency int
 	MaxTokens   int
-	// AttemptTimeout bounds one request, unless it is long. Zero means [transport.UsualAttempt].
+	// AttemptTimeout bounds one request, unless it is long. Zero means [transport.Patience.Usual].
 	AttemptTimeout time.Duration
 	// Host is shared by the clients of one host, to limit their requests together.
 	Host *semaphore.Weighted

@@ -10,9 +10,6 @@ import (
 // two windows of a rate limit, and the loading of most models.
 const LongestStall = 2 * time.Minute
 
-// UsualAttempt is how long a request may take by default. One that hangs still gets another try within a stall.
-const UsualAttempt = LongestStall - shortestAttempt
-
 // shortestAttempt leaves a slow model time to answer a try that comes late in a stall.
 const shortestAttempt = 30 * time.Second
 
@@ -28,6 +25,8 @@ type Patience struct {
 	last                Failure
 	// errors counts those of the failures that the endpoint gave at once, or that found no endpoint.
 	errors int
+	// slowest is the longest that an answer has taken.
+	slowest time.Duration
 }
 
 // Record notes how an attempt that left at sent has ended. A refusal for good is an answer too.
@@ -39,6 +38,7 @@ func (p *Patience) Record(sent time.Time, problem *Setback) {
 	}
 	if problem == nil || !problem.Cause.passes() {
 		p.progressed, p.failing, p.errors = time.Now(), time.Time{}, 0
+		p.slowest = max(p.slowest, time.Since(sent))
 		return
 	}
 	if problem.Cause != CauseNetwork {
@@ -82,6 +82,17 @@ func (p *Patience) Ailing(silence time.Duration) bool {
 
 // Exhausted reports whether the run should end.
 func (p *Patience) Exhausted() bool { return p.stalled() >= LongestStall }
+
+// Usual is how long a request may take by default. Once the endpoint has
+// shown that it is faster, one that hangs gets another try within a stall.
+func (p *Patience) Usual() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.progressed.IsZero() {
+		return LongestStall
+	}
+	return min(max(LongestStall-shortestAttempt, 2*p.slowest), LongestStall)
+}
 
 // Timeout shortens an attempt's time during a stall.
 func (p *Patience) Timeout(usual time.Duration) time.Duration {
