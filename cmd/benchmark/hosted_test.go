@@ -44,10 +44,14 @@ type hostedScenario struct {
 func hostedScenarios() []hostedScenario {
 	const fast, ms = 300 * time.Millisecond, time.Millisecond
 	noisy, thinking := noise.Profiles()[0], sim.Config{Reasoning: true, Latency: 4 * time.Second, Jitter: 16 * time.Second}
+	// A profile puts the simulator's models as far apart as real ones.
+	hostedThinking := thinking
+	hostedThinking.Host = noisy
 	scenarios := []hostedScenario{
 		{name: "300 ms a reply", config: sim.Config{Host: noisy, Latency: fast}, quick: true, killed: true},
 		{name: "2 s a reply, no logprobs", config: sim.Config{Logprobs: sim.LogprobsAbsent, Latency: 2 * time.Second}, killed: true},
 		{name: "Reasoning, 4 to 20 s a reply", config: thinking, swapped: true},
+		{name: "Reasoning, on a hosted profile", config: hostedThinking, swapped: true},
 		{name: "One slot", config: sim.Config{Host: noisy, Latency: fast, Slots: 1}},
 		{name: "20 s cold start", config: sim.Config{Host: noisy, Latency: fast, Outages: []sim.Outage{{For: 20 * time.Second}}}},
 		{name: "2 s of 529s", config: sim.Config{Host: noisy, Latency: fast, Outages: []sim.Outage{{AfterRequests: 20, For: 2 * time.Second, Status: 529}}}},

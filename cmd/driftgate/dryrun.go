@@ -86,7 +86,7 @@ func dryRun(c *cli.Context, selectNames selector, plan planner) error {
 		}
 		for _, r := range r.cases() {
 			if _, known := costs[r]; !known {
-				if costs[r], err = r.run(c.Context); err != nil {
+				if costs[r], err = r.cost(c.Context); err != nil {
 					return notScored(fmt.Errorf("the cost of %q could not be worked out: %w", name, err))
 				}
 			}
@@ -144,9 +144,20 @@ func (r rehearsal) endpoint() string {
 	}
 }
 
-// run returns what the rehearsal cost.
-func (r rehearsal) run(ctx context.Context) (cost report.WindowInfo, err error) {
-	standIn := sim.Config{Capable: true, Reasoning: r.reasoning, Backend: sim.Backend{IgnoresLists: r.mode == families.Greedy || r.mode == families.Words}}
+// cost is that of a run without doubt. Sampled replies extend a check now and then by chance, so those get several tries.
+func (r rehearsal) cost(ctx context.Context) (least report.WindowInfo, err error) {
+	const sampledTries = 3
+	least, err = r.run(ctx, 0)
+	for try := 1; try < sampledTries && (err != nil || r.mode != families.Logprobs && r.enrolledAs != ""); try++ {
+		if cost, failed := r.run(ctx, try); failed == nil && (err != nil || cost.Requests < least.Requests) {
+			least, err = cost, nil
+		}
+	}
+	return least, err
+}
+
+func (r rehearsal) run(ctx context.Context, try int) (cost report.WindowInfo, err error) {
+	standIn := sim.Config{Seed: uint64(try), Capable: true, Reasoning: r.reasoning, Backend: sim.Backend{IgnoresLists: r.mode == families.Greedy || r.mode == families.Words}}
 	if standIn.IgnoreTemperature = r.mode == families.Words; r.mode != families.Logprobs {
 		standIn.Logprobs = sim.LogprobsAbsent
 	}
@@ -164,7 +175,7 @@ func (r rehearsal) run(ctx context.Context) (cost report.WindowInfo, err error) 
 	}
 	approve := func(account *report.WindowInfo, suite config.Suite) {
 		g := gate.Gate{Settings: config.Settings{Suite: suite}}
-		outcome, entries := g.Approve(ctx, targets, gate.Approval{Seed: families.PublicSeed})
+		outcome, entries := g.Approve(ctx, targets, gate.Approval{Seed: fmt.Sprint(try)})
 		targets[0].Approved = entries[targets[0].Name]
 		book(account, outcome)
 	}
