@@ -94,7 +94,8 @@ func dryRun(c *cli.Context, selectNames selector, plan planner) error {
 		}
 	}
 	fmt.Fprintln(table, "\nDry run: nothing was sent, checked or written. The figures are simulated, for an endpoint that passes.")
-	fmt.Fprintln(table, "Doubt, retries, independent groups, another tokenizer and longer thinking add to them.")
+	fmt.Fprintln(table, "Doubt often doubles a check of a noisy or sampling endpoint.")
+	fmt.Fprintln(table, "Retries, independent groups, another tokenizer and longer thinking add to them.")
 	return table.Flush()
 }
 

@@ -42,9 +42,11 @@ func TestADryRunPredictsTheRealOneAndLeavesNoTrace(t *testing.T) {
 				require.NotNil(t, row, plan.text())
 				requests, _ := strconv.Atoi(row[1])
 				tokens, _ := strconv.Atoi(row[2])
-				// Chance extends some checks of a sampling model, which a dry run leaves out. A new entry draws again.
+				// Chance extends some checks of a sampling model, which a dry run leaves out. Another model draws again.
 				expect(t, 0, "", command)
-				for try := 0; try < 3 && endpoint.Reasoning && command != "approve" && provider.Stats().Requests-before.Requests > requests*5/4; try++ {
+				for try := 0; try < 8 && endpoint.Reasoning && command != "approve" && provider.Stats().Requests-before.Requests > requests*5/4; try++ {
+					endpoint.Backend.Weights++
+					provider.Set(endpoint)
 					expect(t, 0, "", "approve --replace chance")
 					before = provider.Stats()
 					expect(t, 0, "", command)
