@@ -63,7 +63,7 @@ func (c *Config) stored(locked *lock.Lock, name string) (*lock.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*lock.Entry)(template.Approved()), nil
+	return template.Approved(), nil
 }
 
 // Locate returns the line that reports point at: the target's in the config, its template or the lock.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"driftgate/checks"
 	"driftgate/gate/internal/journal"
@@ -114,7 +115,7 @@ func (w *window) resume(ctx context.Context, saved *journal.Saved) (resumed bool
 		difference := recheck.Difference(fresh)
 		if difference == "" {
 			w.info.ID, w.modes, w.input.Script = saved.Window, saved.Modes, saved.Script
-			w.input.Observations = append(saved.Observations, fresh...)
+			w.input.Observations = slices.Concat(saved.Observations, fresh)
 			return true, fmt.Sprintf("This approval went on from %d saved replies, with which %d fresh ones agree.", len(saved.Observations), len(fresh))
 		}
 		note = fmt.Sprintf("This approval started afresh: since an earlier one was cut short, %s.", difference)
