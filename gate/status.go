@@ -37,7 +37,7 @@ func (c *Config) Status(names []string, locked *lock.Lock, getenv config.Getenv)
 			return nil, fmt.Errorf("there is no target %q in the config or the lock", name)
 		}
 		status := TargetStatus{Name: name}
-		if t := c.Target(name); configured(name) {
+		if t := c.Keyed(name, getenv); configured(name) {
 			status.Declared, status.Variables = Target{Endpoint: t.Endpoint(getenv)}.declared(), t.Variables()
 		}
 		for _, variable := range status.Variables {

@@ -61,7 +61,7 @@ func (c *Client) attempt(ctx context.Context, credential families.Credential, r 
 		Method: http.MethodPost, URL: c.adapter.URL(address, r), Header: c.header(credential, routing),
 		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.attemptTimeout(len(payload))),
 	}
-	x.Timing, problem = transport.RoundTrip(ctx, c.http, call, func(response *http.Response) *transport.Setback {
+	x.Timing, problem = c.roundTrip(ctx, credential, call, func(response *http.Response) *transport.Setback {
 		return x.Read(c.adapter, r.Stream, response)
 	})
 	return x, problem

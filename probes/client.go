@@ -47,7 +47,7 @@ type Client struct {
 	address  apis.Address
 	adapter  apis.Adapter
 	http     *http.Client
-	redactor transport.Redactor
+	redactor *transport.Redactor
 	limits   Limits
 	budget   *transport.Budget
 	window   string
@@ -81,7 +81,7 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 	sender := transport.NewHTTPClient(endpoint.RootCAs)
 	sender.Transport = cmp.Or(endpoint.Transport, sender.Transport)
 	return &Client{
-		Families: families.All(), endpoint: endpoint, address: address, adapter: a, window: window,
+		Families: families.All(), endpoint: endpoint, address: address, adapter: a.At(address), window: window,
 		http: sender, redactor: transport.NewRedactor(secrets, endpoint.Model),
 		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect, stored: stored},
 	}, nil

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"driftgate/probes/apis"
+	"driftgate/probes/cloud"
 	"driftgate/probes/transport"
 )
 
@@ -21,7 +22,9 @@ type Endpoint struct {
 	API     apis.API
 	Model   string
 	// Key is empty for an endpoint that needs none.
-	Key     string
+	Key string
+	// Signer, if set, takes the place of Key. Whoever sets it answers for where its credentials go.
+	Signer  cloud.Signer
 	Headers map[string]string
 	// Secrets are whole header values that get the same protection as Key. So do all
 	// query values of BaseURL, and the values of Headers that look like credentials.
@@ -57,7 +60,9 @@ func (e Endpoint) Address() (apis.Address, error) {
 }
 
 // CarriesSecrets reports whether requests hold a key, or a header or query value that is or looks like a credential.
-func (e Endpoint) CarriesSecrets() bool { return len(e.secrets().Credentials()) > 0 }
+func (e Endpoint) CarriesSecrets() bool { return e.Signer != nil || len(e.secrets().Credentials()) > 0 }
+
+func (e Endpoint) keyless() bool { return e.Key == "" && e.Signer == nil }
 
 func (e Endpoint) secrets() transport.Secrets {
 	var secrets transport.Secrets
@@ -95,7 +100,7 @@ func (e Endpoint) checkCredentials(base *url.URL) error {
 	}
 	ip, _ := netip.ParseAddr(base.Hostname())
 	loopback := ip.IsLoopback() || strings.EqualFold(base.Hostname(), "localhost")
-	if base.Scheme == "http" && !loopback && !e.AllowHTTP && (e.Key != "" || len(e.Secrets) > 0) {
+	if base.Scheme == "http" && !loopback && !e.AllowHTTP && (!e.keyless() || len(e.Secrets) > 0) {
 		return fmt.Errorf("the key would go unencrypted to %s: use https, or set allow-http for this target in the config", base.Host)
 	}
 	return nil

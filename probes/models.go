@@ -23,6 +23,9 @@ const (
 // Models returns the names that the endpoint lists, sorted and without repeats. It
 // fails rather than return part of a listing.
 func (c *Client) Models(ctx context.Context) ([]string, *transport.Failure) {
+	if instead := c.adapter.Listing().Instead(); instead != "" {
+		return nil, &transport.Failure{Cause: transport.CauseNotFound, Message: "this cloud lists no models where it serves them: use " + instead}
+	}
 	var models []string
 	seen := map[string]bool{}
 	for cursor := ""; !seen[cursor] && len(seen) < mostPages && len(models) <= mostModels; {
@@ -55,7 +58,7 @@ func (c *Client) modelPage(ctx context.Context, cursor string) (names []string, 
 	}
 	var x apis.Exchange
 	sent := time.Now()
-	_, problem = transport.RoundTrip(ctx, c.http, page, x.ReadDocument)
+	_, problem = c.roundTrip(ctx, families.OwnCredential, page, x.ReadDocument)
 	if problem != nil {
 		problem.Failure = *c.failure(problem)
 	}

@@ -64,7 +64,7 @@ func (c *Client) sent(probe Probe, r apis.Request) Sent {
 		MayFail:   probe.MayFail,
 		Extras:    r.HasExtras(),
 		Stream:    r.Stream,
-		Keyless:   c.endpoint.Key == "",
+		Keyless:   c.endpoint.keyless(),
 		Reasoning: r.Dialect.Reasoning || r.Effort != apis.Curbed,
 	}
 	if r.Own != nil {

@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
+
+	"driftgate/probes/cloud"
+	"driftgate/probes/transport"
 )
 
 // Operator is what the person who runs driftgate says, as against the config, which a pull request can edit.
@@ -22,6 +24,9 @@ type Operator struct {
 	KeyVariable string
 	// CAFile takes the place of every target's own.
 	CAFile string
+
+	// signers holds the cloud credentials that have been found so far.
+	signers map[signerKey]cloud.Signer
 }
 
 // AllowedHost is a place that secrets may go.
@@ -47,24 +52,14 @@ func ParseAllowedHost(text string) (AllowedHost, error) {
 		!hostPattern().MatchString(address.Hostname()) {
 		return allowed, errors.New("give a host with no path, such as api.example.com, *.example.com, host:8443 or VARIABLE=host")
 	}
-	allowed.name, allowed.port, allowed.plainHTTP = hostName(address), address.Port(), address.Scheme == "http"
+	allowed.name, allowed.port, allowed.plainHTTP = transport.HostName(address), address.Port(), address.Scheme == "http"
 	return allowed, nil
 }
 
 var hostPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\*\.)?[\w:][\w.:-]*$`) })
 
-// hostName folds only ASCII: Unicode's folding would make a different host look like an allowed one.
-func hostName(address *url.URL) string {
-	return strings.Map(func(r rune) rune {
-		if r <= unicode.MaxASCII {
-			return unicode.ToLower(r)
-		}
-		return r
-	}, strings.TrimSuffix(address.Hostname(), "."))
-}
-
 func (a AllowedHost) covers(address *url.URL) bool {
-	name, port := hostName(address), cmp.Or(address.Port(), map[string]string{"https": "443", "http": "80"}[address.Scheme])
+	name, port := transport.HostName(address), cmp.Or(address.Port(), map[string]string{"https": "443", "http": "80"}[address.Scheme])
 	domain, wild := strings.CutPrefix(a.name, "*")
 	ip, _ := netip.ParseAddr(name)
 	private := address.Scheme == "https" || a.plainHTTP || ip.IsLoopback() || name == "localhost"
@@ -108,10 +103,14 @@ func (c *File) Target(name string) Target {
 }
 
 // checkSecrets refuses a target that would send a secret where the operator has not let it go.
-func (c *File) checkSecrets(t Target) error {
+func (c *File) checkSecrets(name string, t Target) error {
 	address, err := url.Parse(strings.TrimSpace(t.BaseURL))
 	if err != nil {
 		return errors.New("the base URL must look like https://host/v1")
+	}
+	ofCloud, err := c.checkCloudSecrets(name, t, address)
+	if err != nil {
+		return err
 	}
 	limited := len(c.Operator.AllowedHosts) > 0
 	for _, variable := range t.Variables() {
@@ -123,15 +122,15 @@ func (c *File) checkSecrets(t Target) error {
 				variable, address.Host)
 		}
 	}
-	if !limited || len(t.Variables()) == 0 || c.fromFlags {
+	if bound := ofCloud || limited && len(t.Variables()) > 0; !bound || c.fromFlags {
 		return nil
 	}
 	if t.CAFile != c.Operator.CAFile {
-		return errors.New("the config's ca-file would let another server pass for a host that --allow-host names: give the file with --ca-file")
+		return errors.New("the config's ca-file would let another server pass for a host that may get a secret: give the file with --ca-file")
 	}
 	for _, header := range slices.Concat(slices.Collect(maps.Keys(t.Headers)), slices.Collect(maps.Keys(t.HeaderEnv)), []string{t.RoutingHeader}) {
 		if slices.Contains(reroutingHeaders, strings.ToLower(header)) {
-			return fmt.Errorf("the header %s could send a secret on to a host that --allow-host does not name: remove it", header)
+			return fmt.Errorf("the header %s could send a secret on to a host that may not get it: remove it", header)
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ type Target struct {
 	BaseURL       string            `yaml:"base-url" json:"base-url" jsonschema:"with or without the version or the endpoint's path"`
 	Model         string            `yaml:"model" json:"model" jsonschema:"the model to ask for, and the authority on identity"`
 	API           apis.API          `yaml:"api" json:"api,omitempty" jsonschema:"the wire format, openai by default"`
-	APIKeyEnv     string            `yaml:"api-key-env" json:"api-key-env,omitempty" jsonschema:"the variable that holds the key, DRIFTGATE_API_KEY by default, or none"`
+	APIKeyEnv     string            `yaml:"api-key-env" json:"api-key-env,omitempty" jsonschema:"the variable that holds the key, DRIFTGATE_API_KEY by default, or none, or cloud"`
 	Headers       map[string]string `yaml:"headers" json:"headers,omitempty" jsonschema:"extra request headers that are no secret"`
 	HeaderEnv     map[string]string `yaml:"header-env" json:"header-env,omitempty" jsonschema:"extra request headers, each with the variable that holds its value"`
 	Body          map[string]any    `yaml:"body" json:"body,omitempty" jsonschema:"extra fields for every request"`
@@ -42,13 +42,13 @@ const (
 	NoKey = "none"
 )
 
-// KeyVariable names the variable that holds the target's key, or is [NoKey].
+// KeyVariable names the variable that holds the target's key, or is [NoKey] or [CloudKey].
 func (t Target) KeyVariable() string { return cmp.Or(t.APIKeyEnv, DefaultKeyVariable) }
 
 // Variables lists the environment variables that the target needs.
 func (t Target) Variables() []string {
 	variables := slices.Sorted(maps.Values(t.HeaderEnv))
-	if t.KeyVariable() == NoKey {
+	if !t.hasKey() {
 		return variables
 	}
 	return append([]string{t.KeyVariable()}, variables...)
@@ -68,7 +68,7 @@ func (t Target) Endpoint(getenv Getenv) probes.Endpoint {
 		BaseURL: t.BaseURL, API: t.api(), Model: strings.TrimSpace(t.Model), Headers: map[string]string{}, Body: t.Body,
 		RouteHeaders: t.RouteHeaders, RoutingHeader: t.RoutingHeader, AllowHTTP: t.AllowHTTP,
 	}
-	if t.KeyVariable() != NoKey {
+	if t.hasKey() {
 		endpoint.Key = getenv.Secret(t.KeyVariable())
 	}
 	maps.Copy(endpoint.Headers, t.Headers)
@@ -115,8 +115,8 @@ func (c *File) Resolve(name string, getenv Getenv) (probes.Endpoint, error) {
 		names := c.Names()
 		return probes.Endpoint{}, fmt.Errorf("there is no target %q: the config has %q", name, names[:min(len(names), 10)])
 	}
-	t := c.Target(name)
-	if err := c.checkSecrets(t); err != nil {
+	t := c.Keyed(name, getenv)
+	if err := c.checkSecrets(name, t); err != nil {
 		return probes.Endpoint{}, c.at("targets."+name, "target %q: %w", name, err)
 	}
 	for _, variable := range t.Variables() {
@@ -129,6 +129,9 @@ func (c *File) Resolve(name string, getenv Getenv) (probes.Endpoint, error) {
 	_, err := endpoint.Address()
 	if err == nil && t.CAFile != "" {
 		endpoint.RootCAs, err = rootsWith(t.CAFile)
+	}
+	if err == nil {
+		endpoint.Signer, err = c.signer(t)
 	}
 	if err != nil {
 		return probes.Endpoint{}, fmt.Errorf("target %q: %w", name, err)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"driftgate/probes/cloud"
 )
 
 // API is a wire format.
@@ -21,11 +23,12 @@ const (
 	Anthropic API = "anthropic"
 	Responses API = "responses"
 	Gemini    API = "gemini"
+	Bedrock   API = "bedrock"
 )
 
 // adapters is the one list of APIs. The first is the default.
 func adapters() []Adapter {
-	return []Adapter{openAIAdapter(), anthropicAdapter(), responsesAdapter(), geminiAdapter()}
+	return []Adapter{openAIAdapter(), anthropicAdapter(), responsesAdapter(), geminiAdapter(), bedrockAdapter()}
 }
 
 // All lists the wire formats that driftgate speaks.
@@ -56,6 +59,11 @@ func (api API) Requires(path string) bool {
 // Adapter translates between the neutral request and reply and one API.
 type Adapter struct {
 	api API
+	// cloud is set for an API that belongs to one.
+	cloud cloud.Cloud
+	// publisher names the API's models on Vertex AI, and onVertex changes the adapter to suit.
+	publisher string
+	onVertex  func(Adapter) Adapter
 	// version is added to a base URL that has none.
 	version string
 	// suffix is a pattern for the end of a full endpoint URL.
@@ -74,7 +82,7 @@ type Adapter struct {
 	// curbs lists ways to reduce reasoning: those that switch it off come first.
 	curbs []Curb
 	// effort gives the fields that ask for an amount of reasoning, in the manner of the curb that works.
-	effort func(level Effort, curb string) object
+	effort func(Request) object
 	// takesReasoning is set when an earlier turn's reasoning needs no signature.
 	takesReasoning bool
 	required       []string
@@ -131,7 +139,7 @@ func (a Adapter) Encode(r Request, extra map[string]any) ([]byte, error) {
 	setIf(r.Dialect.CacheSwitch, body, "cache", object{"no-cache": true})
 	merge(body, extra)
 	if r.Effort != Curbed && r.Effort != AsConfigured {
-		merge(body, a.effort(r.Effort, r.Dialect.Thinking))
+		merge(body, a.effort(r))
 	}
 	r.fitBudget(body)
 	return json.Marshal(body)

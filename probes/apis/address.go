@@ -2,12 +2,13 @@ package apis
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"driftgate/probes/cloud"
 )
 
 // Address is a base URL in its one right form.
@@ -15,7 +16,12 @@ type Address struct {
 	base url.URL
 	// Azure is set for Azure OpenAI, where the model's name is a deployment's.
 	Azure bool
+	// Cloud is the one whose credentials the endpoint would take, by its API or the form of its URL. Whether it may have them is another matter.
+	Cloud cloud.Cloud
 }
+
+// Base returns the URL that requests go below.
+func (a Address) Base() url.URL { return a.base }
 
 // Host returns the host and port.
 func (a Address) Host() string { return a.base.Host }
@@ -33,7 +39,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 	for _, candidate := range adapters() {
 		suffix := regexp.MustCompile(candidate.suffix).FindString(base.Path)
 		if suffix != "" && candidate.api != a.api {
-			return Address{}, fmt.Errorf("the base URL ends like the %s API, not %s: set the API to %[1]s", candidate.api, a.api)
+			return Address{}, a.mistakenFor(candidate.api)
 		}
 		complete = complete || suffix != ""
 		base.Path = strings.TrimSuffix(base.Path, suffix)
@@ -46,6 +52,19 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 		return strings.HasSuffix(strings.ToLower(base.Hostname()), domain)
 	})
 	azure := (a.api == OpenAI || a.api == Responses) && (azureHost || deployment || query.Has("api-version"))
+	if !complete {
+		if err := refuseEnding(base, azure); err != nil {
+			return Address{}, err
+		}
+	}
+	vertex, err := a.locateOnVertex(&base)
+	if err = cmp.Or(err, a.refuseHost(base)); err != nil {
+		return Address{}, err
+	}
+	owner := a.cloud
+	if vertex {
+		owner = cloud.Google
+	}
 	dated := strings.HasPrefix(query.Get("api-version"), "20")
 	switch {
 	case deployment && a.api == Responses:
@@ -54,7 +73,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 		query.Del("api-version")
 	case deployment && !query.Has("api-version"):
 		query.Set("api-version", azureAPIVersion)
-	case deployment || complete || versionSegment.MatchString(base.Path):
+	case deployment || complete || vertex || versionSegment.MatchString(base.Path):
 	case azure && dated && (base.Path == "" || strings.HasSuffix(base.Path, "/openai")):
 		// The v1 paths take no dated version.
 		if base.Path = cmp.Or(base.Path, "/openai"); a.api == OpenAI {
@@ -67,7 +86,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 		base.Path += a.version
 	}
 	base.RawQuery = query.Encode()
-	return Address{base: base, Azure: azure}, nil
+	return Address{base: base, Azure: azure, Cloud: owner}, nil
 }
 
 // resource leaves an Azure deployment out, as models are listed beside deployments and not below one.

@@ -10,10 +10,12 @@ import (
 
 func anthropicAdapter() Adapter {
 	return Adapter{
-		api:     Anthropic,
-		version: "/v1",
-		suffix:  `/messages$`,
-		path:    func(string, bool) string { return "/messages" },
+		api:       Anthropic,
+		version:   "/v1",
+		suffix:    `/messages$|/models/[^/]+:(rawPredict|streamRawPredict)$`,
+		publisher: "anthropic",
+		onVertex:  anthropicOnVertex,
+		path:      func(string, bool) string { return "/messages" },
 		authorize: func(header http.Header, key string) {
 			header.Set("X-Api-Key", key)
 		},
@@ -33,8 +35,8 @@ func anthropicAdapter() Adapter {
 			{Name: "between-tools", fields: object{"thinking": object{"type": "between_tools"}}},
 			{Name: "effort-low", Lowers: true, fields: object{"output_config": object{"effort": "low"}}},
 		},
-		effort: func(level Effort, _ string) object {
-			return object{"thinking": object{"type": "adaptive"}, "output_config": object{"effort": level}}
+		effort: func(r Request) object {
+			return object{"thinking": object{"type": "adaptive"}, "output_config": object{"effort": r.Effort}}
 		},
 		required: []string{
 			"id", "type", "role", "model", "content", "content[].type", "stop_reason",
@@ -128,14 +130,7 @@ func foldAnthropic(reply *Reply, event gjson.Result) {
 		}
 	case "content_block_delta":
 		readBlocks(reply, event.Get("delta"))
-		if at, begun := reply.callAt[number]; begun && event.Get("delta.partial_json").Str != "" {
-			// A call starts with an empty object, which stands only if no piece follows.
-			call := &reply.Calls[at]
-			if call.Arguments == "{}" {
-				call.Arguments = ""
-			}
-			call.Arguments += event.Get("delta.partial_json").Str
-		}
+		reply.argumentsPiece(number, event.Get("delta.partial_json").Str)
 	case "message_delta":
 		keepLast(&reply.Finish, finishFrom(event.Get("delta.stop_reason"), anthropicFinishes))
 		readAnthropicUsage(reply, event.Get("usage"))

@@ -15,9 +15,11 @@ func geminiAdapter() Adapter {
 		return object{"generationConfig": object{"thinkingConfig": object{field: value}}}
 	}
 	return Adapter{
-		api:     Gemini,
-		version: "/v1beta",
-		suffix:  `/models/[^/]+:(generateContent|streamGenerateContent)$`,
+		api:       Gemini,
+		version:   "/v1beta",
+		publisher: "google",
+		onVertex:  geminiOnVertex,
+		suffix:    `/models/[^/]+:(generateContent|streamGenerateContent)$`,
 		path: func(model string, stream bool) string {
 			path := "/models/" + url.PathEscape(strings.TrimPrefix(model, "models/"))
 			if stream {
@@ -43,11 +45,11 @@ func geminiAdapter() Adapter {
 			{Name: "level-low", Lowers: true, fields: thinking("thinkingLevel", "LOW")},
 			{Name: "budget-least", Lowers: true, fields: thinking("thinkingBudget", 128)},
 		},
-		effort: func(level Effort, curb string) object {
-			if strings.HasPrefix(curb, "budget-") {
-				return thinking("thinkingBudget", geminiBudgets[level])
+		effort: func(r Request) object {
+			if strings.HasPrefix(r.Dialect.Thinking, "budget-") {
+				return thinking("thinkingBudget", geminiBudgets[r.Effort])
 			}
-			return thinking("thinkingLevel", strings.ToUpper(string(level)))
+			return thinking("thinkingLevel", strings.ToUpper(string(r.Effort)))
 		},
 		required: []string{
 			"candidates", "candidates[].finishReason", "usageMetadata.promptTokenCount", "usageMetadata.totalTokenCount",
@@ -130,7 +132,7 @@ func foldGemini(reply *Reply, chunk gjson.Result) {
 		}
 		reply.position(token, top.Get("candidates"), "logProbability")
 	}
-	if usage := chunk.Get("usageMetadata"); usage.Get("promptTokenCount").Exists() {
+	if usage := chunk.Get("usageMetadata"); usage.Get("promptTokenCount").Exists() || usage.Get("totalTokenCount").Exists() {
 		thoughts := tokens(usage, "thoughtsTokenCount")
 		reply.Usage = &Usage{
 			Input:     tokens(usage, "promptTokenCount") + tokens(usage, "toolUsePromptTokenCount"),
@@ -138,6 +140,9 @@ func foldGemini(reply *Reply, chunk gjson.Result) {
 			Cached:    tokens(usage, "cachedContentTokenCount"),
 			Reasoning: thoughts,
 			Total:     tokens(usage, "totalTokenCount"),
+		}
+		if !usage.Get("promptTokenCount").Exists() {
+			reply.Usage.Input = max(0, reply.Usage.Total-reply.Usage.Output)
 		}
 	}
 }

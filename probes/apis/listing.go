@@ -17,7 +17,12 @@ type Listing struct {
 	// size asks for the largest page, and cursor is the parameter that asks for a later one.
 	size   url.Values
 	cursor string
+	// instead is set where the host lists nothing, and names the commands that do.
+	instead string
 }
+
+// Instead names the commands that list the models, where the host does not.
+func (l Listing) Instead() string { return l.instead }
 
 // openAIListing is one page by the specification. Gateways that page it do so as OpenAI's other lists do.
 func openAIListing() Listing { return Listing{entries: "data", name: "id", cursor: "after"} }

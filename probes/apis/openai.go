@@ -91,7 +91,8 @@ func openAIFile(file Attachment) object {
 	return object{"type": "file", "file": object{"filename": file.Name, "file_data": file.dataURL()}}
 }
 
-func openAIEffort(level Effort, curb string) object {
+func openAIEffort(r Request) object {
+	level, curb := r.Effort, r.Dialect.Thinking
 	if strings.HasPrefix(curb, "reasoning-") {
 		return object{"reasoning": object{"effort": level}}
 	}

@@ -116,6 +116,17 @@ func (r *Reply) callPiece(number int64, piece ToolCall) {
 	call.Arguments += piece.Arguments
 }
 
+// argumentsPiece adds to the arguments of a call that has begun. Those start as an empty object, which stands only if no piece follows.
+func (r *Reply) argumentsPiece(number int64, piece string) {
+	if at, begun := r.callAt[number]; begun && piece != "" {
+		call := &r.Calls[at]
+		if call.Arguments == "{}" {
+			call.Arguments = ""
+		}
+		call.Arguments += piece
+	}
+}
+
 func (r *Reply) think(text string) { r.Reasoning, r.Thought = r.Reasoning+text, true }
 
 // decline adds text that came as a refusal. It is billed like any other.

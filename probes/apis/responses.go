@@ -27,7 +27,7 @@ func responsesAdapter() Adapter {
 			{Name: "effort-minimal", Lowers: true, fields: object{"reasoning": object{"effort": "minimal"}}},
 			{Name: "effort-low", Lowers: true, fields: object{"reasoning": object{"effort": "low"}}},
 		},
-		effort: func(level Effort, _ string) object { return object{"reasoning": object{"effort": level}} },
+		effort: func(r Request) object { return object{"reasoning": object{"effort": r.Effort}} },
 		required: []string{
 			"id", "model", "status", "output", "output[].type",
 			"usage.input_tokens", "usage.output_tokens", "usage.total_tokens",

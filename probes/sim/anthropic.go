@@ -33,10 +33,17 @@ func (anthropicAPI) parse(x *exchange) *failure {
 	thinking := get("thinking.type").Str
 	x.asksToThink, x.thinkingBudget = thinking == "adaptive", int(get("thinking.budget_tokens").Int())
 	switch {
-	case x.http.Header.Get("Anthropic-Version") == "":
+	case x.api == (anthropicAPI{}) && x.http.Header.Get("Anthropic-Version") == "":
 		return invalid("", "", "anthropic-version: header is required")
 	case !given(x.limit):
 		return invalid("", "", "max_tokens: Field required")
+	}
+	return x.refuseAsClaude(thinking)
+}
+
+// refuseAsClaude holds what the model refuses, whichever API brings the request.
+func (x *exchange) refuseAsClaude(thinking string) *failure {
+	switch {
 	case thinking == "enabled" && (x.thinkingBudget < leastThinkingBudget || x.thinkingBudget >= int(x.limit.Int())):
 		return invalid("", "", "thinking.budget_tokens: must be at least %d, and less than max_tokens", leastThinkingBudget)
 	case x.Reasoning && x.refusesTemperature():

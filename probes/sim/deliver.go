@@ -42,6 +42,9 @@ func (x *exchange) start(w http.ResponseWriter, reply response) {
 	if reply.stream {
 		w.Header().Set("Content-Type", "text/event-stream")
 	}
+	if reply.stream && x.api == (bedrockAPI{}) {
+		w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+	}
 	if reply.limited {
 		x.RateLimit.askToWait(w.Header(), x.retryAfter)
 	}

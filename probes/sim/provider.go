@@ -1,7 +1,7 @@
 // Package sim is a simulated LLM provider for the demo, tests and benchmarks.
 //
-// It speaks OpenAI Chat (also as Azure), OpenAI Responses, Anthropic Messages
-// and Gemini, and shares no wire code with the client that it exercises. A
+// It speaks OpenAI Chat (also as Azure), OpenAI Responses, Anthropic Messages and
+// Gemini (both also as Vertex AI) and Bedrock's Converse, and shares no wire code with the client that it exercises. A
 // dialect parses each request into a neutral form; a backend generates from
 // logits derived by hashing, so that nothing is stored for a prompt; and the
 // dialect renders the result. Config switches quirks and faults on.

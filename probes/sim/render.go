@@ -40,6 +40,10 @@ func (x *exchange) render() response {
 	}
 	reply := response{status: http.StatusOK, stream: true}
 	for _, event := range events {
+		if bedrock, ok := x.api.(bedrockAPI); ok {
+			reply.frames = append(reply.frames, bedrock.frame(x.reshape(event)))
+			continue
+		}
 		var frame []byte
 		if x.KeepAlive {
 			frame = append(frame, "\n: keep-alive\n\n"...)

@@ -49,6 +49,9 @@ type request struct {
 // locate picks the dialect from the URL. It returns the method that the path
 // takes, GET for a listing and POST for a completion, or "" for an unknown path.
 func (x *exchange) locate() string {
+	if x.locateBedrock() || x.locateVertex() {
+		return http.MethodPost
+	}
 	x.api = chatAPI{}
 	if x.http.Header.Get("Anthropic-Version") != "" {
 		x.api = anthropicAPI{}

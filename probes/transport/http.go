@@ -53,6 +53,19 @@ type Call struct {
 	Timeout time.Duration
 }
 
+// Request returns the call as it is sent. It shares the call's headers.
+func (c Call) Request(ctx context.Context) (*http.Request, *Setback) {
+	request, err := http.NewRequestWithContext(ctx, c.Method, c.URL, bytes.NewReader(c.Payload))
+	if err != nil {
+		return nil, transportFailure(err)
+	}
+	request.Header, request.Host = c.Header, c.Header.Get("Host")
+	return request, nil
+}
+
+// HostName returns a URL's host in lower case. It folds only ASCII: Unicode's folding would make a different host look like a trusted one.
+func HostName(address *url.URL) string { return foldASCII(strings.TrimSuffix(address.Hostname(), ".")) }
+
 func transportFailure(err error) *Setback {
 	// The wrapper quotes the URL, whose query may hold a secret.
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
@@ -102,11 +115,10 @@ func RoundTrip(ctx context.Context, client *http.Client, call Call, read func(*h
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(new(time.Now())) },
 	})
-	request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Payload))
-	if err != nil {
-		return Timing{}, transportFailure(err)
+	request, problem := call.Request(ctx)
+	if problem != nil {
+		return Timing{}, problem
 	}
-	request.Header, request.Host = call.Header, call.Header.Get("Host")
 	response, err := client.Do(request)
 	if err != nil {
 		return Timing{}, transportFailure(err)
@@ -116,6 +128,6 @@ func RoundTrip(ctx context.Context, client *http.Client, call Call, read func(*h
 		return Timing{}, Failed(CauseNotFound, "HTTP %d: not following a redirect to %s://%s", response.StatusCode, location.Scheme, location.Host)
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, call.Limit)
-	problem := read(response)
+	problem = read(response)
 	return Timing{*connected.Load(), time.Now()}, problem
 }

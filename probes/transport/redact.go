@@ -31,20 +31,37 @@ var providerKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(sk-|gsk_|xai-|hf_|AIza)[A-Za-z0-9_-]{20,}`)
 })
 
-// Redactor removes secrets from text that came from an endpoint.
+// Redactor removes secrets from text that came from an endpoint. It is safe for concurrent use.
 type Redactor struct {
+	model               string
+	mu                  sync.RWMutex
 	inNames, inMessages matcher
+	known               map[secret]bool
 }
 
 // NewRedactor hides secrets, but for those that are part of the model's name,
 // as a dummy key there would spoil every label.
-func NewRedactor(secrets Secrets, model string) Redactor {
-	r := Redactor{matcher{pieceLength: pieceInName}, matcher{pieceLength: pieceInMessage}}
+func NewRedactor(secrets Secrets, model string) *Redactor {
+	r := &Redactor{model: model, inNames: newMatcher(pieceInName), inMessages: newMatcher(pieceInMessage), known: map[secret]bool{}}
+	r.Add(secrets)
+	return r
+}
+
+// Add hides more secrets, such as a renewed token.
+func (r *Redactor) Add(secrets Secrets) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, s := range secrets.all {
-		if len(s.value) < shortestSecret || strings.Contains(model, s.value) {
+		if r.known[s] || len(s.value) < shortestSecret || strings.Contains(r.model, s.value) {
 			continue
 		}
+		r.known[s] = true
 		for _, spelling := range spellings(s.value) {
+			if s.signature {
+				r.inMessages.addTiles(spelling)
+				r.inNames.addTiles(spelling)
+				continue
+			}
 			inPieces := s.credential && !s.composite
 			r.inMessages.add(spelling, inPieces || !s.composite && spelling == s.value)
 			if s.credential {
@@ -52,7 +69,6 @@ func NewRedactor(secrets Secrets, model string) Redactor {
 			}
 		}
 	}
-	return r
 }
 
 // spellings lists a value and its encodings, other than the escapes that [unescape] undoes.
@@ -71,13 +87,23 @@ func spellings(value string) []string {
 
 // Name cleans a label, a header or a path of a reply. It spares values that
 // read as settings, such as a date that is also the version of a model.
-func (r Redactor) Name(text string, limit int) string { return r.inNames.clean(text, limit) }
+func (r *Redactor) Name(text string, limit int) string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.inNames.clean(text, limit)
+}
 
 // Message cleans an error, of every value that could be a secret.
-func (r Redactor) Message(text string, limit int) string { return r.inMessages.clean(text, limit) }
+func (r *Redactor) Message(text string, limit int) string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.inMessages.clean(text, limit)
+}
 
 // Leaks reports whether text shows a whole credential, ours or the endpoint's own.
-func (r Redactor) Leaks(text string) bool {
+func (r *Redactor) Leaks(text string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
 	for view := range views(text) {
 		shown := func(secret string) bool { return len(secret) >= shortestLeak && strings.Contains(view.text, secret) }
 		if slices.ContainsFunc(r.inNames.whole, shown) || providerKey().MatchString(view.text) {
@@ -94,12 +120,22 @@ type matcher struct {
 	pieceLength int
 }
 
+func newMatcher(pieceLength int) matcher {
+	return matcher{pieces: map[string]bool{}, pieceLength: pieceLength}
+}
+
+// addTiles adds just enough pieces to cover a secret, for the kind of which every request brings another.
+func (m *matcher) addTiles(secret string) {
+	folded := foldASCII(secret)
+	for start := 0; start < len(folded) && len(folded) >= m.pieceLength; start += m.pieceLength {
+		end := min(start+m.pieceLength, len(folded))
+		m.pieces[folded[end-m.pieceLength:end]] = true
+	}
+}
+
 func (m *matcher) add(secret string, inPieces bool) {
 	if !slices.Contains(m.whole, secret) {
 		m.whole = append(m.whole, secret)
-	}
-	if m.pieces == nil {
-		m.pieces = map[string]bool{}
 	}
 	folded := foldASCII(secret)
 	for start := 0; inPieces && start+m.pieceLength <= len(folded); start++ {

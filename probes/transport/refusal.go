@@ -67,7 +67,7 @@ func Refusal(status int, header http.Header, raw []byte) *Setback {
 	switch body, err := ParseJSON(raw); {
 	case err == nil:
 		problem, _ = ErrorIn(body)
-		s.Complaint = cmp.Or(problem.Get("message").String(), problem.Get("detail").String(), problem.Str)
+		s.Complaint = cmp.Or(problem.Get("message").String(), problem.Get("Message").String(), problem.Get("detail").String(), problem.Str)
 		s.Complaint = strings.TrimSpace(s.Complaint + " " + problem.Get("metadata.raw").String())
 		if param := problem.Get("param").String(); !strings.Contains(s.Complaint, param) {
 			s.Complaint += " (" + param + ")"
@@ -82,6 +82,14 @@ func Refusal(status int, header http.Header, raw []byte) *Setback {
 	if code := problem.Get("code"); status == http.StatusOK && code.Type == gjson.Number {
 		status = int(code.Int())
 	}
+	// AWS has a 400 for a rate limit, and a 424 for a model's own fault.
+	if kind := header.Get("X-Amzn-Errortype"); status == http.StatusBadRequest || status == http.StatusFailedDependency {
+		status = cmp.Or(AWSStatus(kind), status)
+	}
+	// Bedrock denies access to a model that has no prompt cache, though the key is good.
+	if status == http.StatusForbidden && strings.Contains(s.Complaint, "did not allow prompt caching") {
+		status = http.StatusBadRequest
+	}
 	s.Cause = causeOf(status, text, s.RetryAfter > 0)
 	s.overloaded = s.Cause == CauseServer && !s.Unsupported() &&
 		(slices.Contains(busyStatuses, status) || problem.Get("type").Str == "overloaded_error")
@@ -89,6 +97,23 @@ func Refusal(status int, header http.Header, raw []byte) *Setback {
 		s.Cause = CauseServer
 	}
 	return s
+}
+
+// AWSStatus returns the usual HTTP status for what an exception of AWS means, or zero.
+func AWSStatus(exception string) int {
+	name, _, _ := strings.Cut(strings.ToLower(exception), "exception")
+	switch name {
+	case "throttling", "servicequotaexceeded":
+		return http.StatusTooManyRequests
+	case "validation":
+		return http.StatusBadRequest
+	case "serviceunavailable":
+		return http.StatusServiceUnavailable
+	case "internalserver", "modelerror", "modelstreamerror", "modeltimeout":
+		return http.StatusInternalServerError
+	default:
+		return 0
+	}
 }
 
 func causeOf(status int, body string, retryLater bool) Cause {

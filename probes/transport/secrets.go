@@ -19,6 +19,8 @@ type secret struct {
 	credential bool
 	// composite marks a value whose parts are listed too. Its pieces may be mere names.
 	composite bool
+	// signature marks a value that is good for one request only.
+	signature bool
 }
 
 var secretPatterns = sync.OnceValue(func() (patterns struct{ name, scheme, part, run, word *regexp.Regexp }) {
@@ -45,6 +47,11 @@ func LooksSecret(name, value string) bool {
 
 // AddKey adds an API key, which has no parts.
 func (s *Secrets) AddKey(key string) { s.all = append(s.all, secret{value: key, credential: true}) }
+
+// AddSignature adds the signature of one request.
+func (s *Secrets) AddSignature(value string) {
+	s.all = append(s.all, secret{value: value, signature: true})
+}
 
 // AddQuery adds the value of a query parameter, whatever its name.
 func (s *Secrets) AddQuery(name, value string) {
