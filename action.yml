@@ -18,7 +18,7 @@ inputs:
   model:
     description: The model to ask for at base-url.
   api:
-    description: "The wire format at base-url: openai (the default), anthropic, responses or gemini."
+    description: "The wire format at base-url: openai (the default), anthropic, responses, gemini or bedrock."
   name:
     description: The lock entry to compare with. The default is the model.
   api-key:

@@ -149,6 +149,9 @@ func TestEveryAPICatchesTheCommonFaults(t *testing.T) {
 				"stream-usage-differs": func(c *sim.Config) { c.StreamInputPadding = 2 },
 				"label-mismatch":       func(c *sim.Config) { c.Label = "gpt-4o" },
 			} {
+				if api == apis.Bedrock && rule == "label-mismatch" {
+					continue // Converse names no model.
+				}
 				e.config = honest
 				report := e.set(fault).check()
 				assert.Contains(t, rulesWith(report, finding.Reject), rule, "%v", messages(report))

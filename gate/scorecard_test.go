@@ -44,7 +44,7 @@ func solveTask(system, user string, request []byte) (sim.Reply, bool) {
 	}
 	find := func(pattern, text string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(text) }
 	record := func() string {
-		return fmt.Sprintf(`{%s:"x",%s:%d}`, find(`"\w+_item"`, string(request))[0], find(`"\w+_count"`, string(request))[0], numbers[0])
+		return fmt.Sprintf(`{%q:"x",%q:%d}`, find(`"(\w+_item)\\?"`, string(request))[1], find(`"(\w+_count)\\?"`, string(request))[1], numbers[0])
 	}
 	file := func(start string) []byte {
 		data, _ := base64.StdEncoding.DecodeString(find(start+`[\w+/=]+`, string(request))[0])

@@ -134,7 +134,7 @@ func pages(t *testing.T) map[string]string {
 }
 
 // Commands that need the model hub or files of the reader's own are parsed but not run.
-var onlyParsed = []string{"references.md", "pipelines.md", "benchmarks.md", "mcp.md"}
+var onlyParsed = []string{"references.md", "pipelines.md", "benchmarks.md", "mcp.md", "clouds.md"}
 
 func TestTheCommandsThatTheDocsShowWork(t *testing.T) {
 	for path, page := range pages(t) {

@@ -41,6 +41,11 @@ func TestModelsListsEveryPageOfEveryAPI(t *testing.T) {
 	url := serveListing(t, sim.Config{Key: listingKey, Models: names})
 	for _, api := range apis.All() {
 		code, stdout, stderr := runModels(t, "--base-url", url, "--api", string(api))
+		if api == apis.Bedrock {
+			assert.Equal(t, 3, code)
+			assert.Contains(t, stderr, "aws bedrock list-inference-profiles")
+			continue
+		}
 		require.Zero(t, code, stderr)
 		assert.Equal(t, names, strings.Fields(stdout), api)
 	}

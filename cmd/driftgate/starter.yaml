@@ -6,7 +6,7 @@ targets:
   chat:
     base-url: https://api.openai.com/v1
     model: gpt-5.6
-    api: openai # or anthropic, responses, gemini
+    api: openai # or anthropic, responses, gemini, bedrock
     api-key-env: DRIFTGATE_API_KEY # the variable's name, never the key
     # labels: [prod-chat] # other names that replies may carry
     # headers: {X-Team: search}

@@ -71,7 +71,7 @@ func encodeBedrock(r Request) object {
 	body := object{"messages": alternating(r.messages(false, bedrockTurn)), "inferenceConfig": config}
 	setIf(r.accepts(FeatureUser) && r.Caller != "", body, "requestMetadata", object{"user": r.Caller})
 	system := []object{{"text": r.System}}
-	if r.CachePrefix {
+	if r.CachePrefix && r.accepts(FeatureCachePoint) {
 		system = append(system, object{"cachePoint": object{"type": "default"}})
 	}
 	setIf(r.System != "", body, "system", system)

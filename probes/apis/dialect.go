@@ -40,6 +40,7 @@ const (
 	FeatureUser        Feature = "user"
 	FeatureStreamUsage Feature = "stream_options"
 	FeatureSystem      Feature = "system"
+	FeatureCachePoint  Feature = "cache_point"
 )
 
 const (
@@ -101,6 +102,9 @@ func (d Dialect) After(r Request, status int, complaint string) (Dialect, bool) 
 			return d, true
 		}
 		return d.Without(FeatureLogprobs), true
+	// Bedrock denies access where a model has no prompt cache, though the key is good.
+	case r.CachePrefix && d.Accepts(FeatureCachePoint) && (strings.Contains(complaint, "prompt caching") || strings.Contains(complaint, "cachepoint")):
+		return d.Without(FeatureCachePoint), true
 	// A prompt that is too long is no matter of dialect, though the complaint may name the cap.
 	case status == http.StatusForbidden, patterns.overflow.MatchString(complaint):
 		return d, false

@@ -37,7 +37,7 @@ var busyStatuses = []int{http.StatusServiceUnavailable, 529}
 func (s *Setback) pushesBack() bool { return s.Cause == CauseThrottled || s.overloaded }
 
 var errorPatterns = sync.OnceValue(func() (patterns struct{ quota, badKey, unsupported, upstream *regexp.Regexp }) {
-	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay|` +
+	patterns.quota = regexp.MustCompile(`insufficient_(user_)?quota|credit_balance|credit balance|spend_limit|usage.limit|budget_exceeded|PerDay|Too many tokens per day|` +
 		// Plain rate limits also speak of billing and quotas, so those words alone are not enough.
 		`(?i:billing.(not.active|hard.limit|disabled)|account.is.not.active|(insufficient|not.enough).(account.)?(balance|credit|funds)|` +
 		`balance.(is.)?(insufficient|too.low|not.enough|exhausted)|(out.of|no.remaining|all.available).credits|credits.(are.)?(depleted|exhausted)|` +
@@ -85,10 +85,6 @@ func Refusal(status int, header http.Header, raw []byte) *Setback {
 	// AWS has a 400 for a rate limit, and a 424 for a model's own fault.
 	if kind := header.Get("X-Amzn-Errortype"); status == http.StatusBadRequest || status == http.StatusFailedDependency {
 		status = cmp.Or(AWSStatus(kind), status)
-	}
-	// Bedrock denies access to a model that has no prompt cache, though the key is good.
-	if status == http.StatusForbidden && strings.Contains(s.Complaint, "did not allow prompt caching") {
-		status = http.StatusBadRequest
 	}
 	s.Cause = causeOf(status, text, s.RetryAfter > 0)
 	s.overloaded = s.Cause == CauseServer && !s.Unsupported() &&
