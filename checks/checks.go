@@ -40,10 +40,13 @@ func All() []Check {
 			return checkFreshness(r.freshness, r.replay, r.conduct.changed != nil)
 		}),
 		scorecardCheck.when(func(in Input) bool { return in.FullSuite }).runs(func(r *Reading) finding.Result { return scorecard.Check(r.scorecard) }),
+		bankCheck.when(func(in Input) bool { return in.FullSuite && consultsBank(in) }).runs(func(r *Reading) finding.Result {
+			return checkBank(r.resemblance, signOfAnotherModel(r.index, r.counts, r.naming))
+		}),
 		independenceCheck.when(func(in Input) bool { return len(in.Peers) > 0 }).runs(func(r *Reading) finding.Result {
 			return independence{r.index, r.in.Peers, r.counts.inputs, r.in.Script.Mode, r.in.Alpha}.run()
 		}),
-		lookupCheck.when(func(in Input) bool { return in.Identify }).runs(func(r *Reading) finding.Result { return checkLookup(r.index, r.templates) }),
+		lookupCheck.when(func(in Input) bool { return in.Identify }).runs(func(r *Reading) finding.Result { return checkLookup(r.index, r.templates, r.resemblance) }),
 	}
 }
 

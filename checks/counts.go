@@ -18,10 +18,12 @@ type counts struct {
 	inputs map[string]int
 	// vocabulary is the known family that counts alike, if any.
 	vocabulary string
-	// official is nil when the model's tokenizer is not public.
+	// official is nil when the model's counts are not known.
 	official *reference.Expectation
 	// label is set when official is the tokenizer of the model that replies name, and not of the declared one.
 	label string
+	// maker is that of the declared model, if it is a closed one.
+	maker *reference.Maker
 	// asApproved is set while there is a baseline with counts, and none of the window's differs from it.
 	asApproved              bool
 	variation               variation
@@ -57,6 +59,10 @@ func readCounts(w *window.Index, b *baseline.Baseline, declared *reference.Expec
 		replies = list.Where(replies, func(o probes.Observation) bool { return o.Label == c.label })
 	}
 	if c.official != nil {
+		// Under a label nothing says which modes were asked for.
+		if c.label != "" || slices.ContainsFunc(replies, func(o probes.Observation) bool { return o.Thought || o.Sent.Reasoning }) {
+			c.official = new(c.official.WhileThinking())
+		}
 		c.toReference = countsAgainstReference(replies, c.official, c.variation.dateStep)
 	}
 	if b != nil {
@@ -69,6 +75,24 @@ func readCounts(w *window.Index, b *baseline.Baseline, declared *reference.Expec
 		c.vocabulary = cmp.Or(c.vocabulary, b.Vocabulary)
 	}
 	return c
+}
+
+// closedMaker is nil unless the declared name is a closed model's. A reference that the user built overrules the name.
+func closedMaker(in Input) *reference.Maker {
+	if maker, closed := reference.MakerOf(in.Model); closed && !in.Deployment && (in.Reference == nil || in.Reference.AnyTemplate) {
+		return &maker
+	}
+	return nil
+}
+
+// anotherMakers reports whether a closed model counts like a vocabulary that its maker has never used.
+func (c counts) anotherMakers() bool {
+	return c.maker != nil && c.vocabulary != "" && !slices.Contains(c.maker.Vocabularies, c.vocabulary)
+}
+
+// wrongVocabulary reports whether the counts are those of a known vocabulary that cannot be the model's.
+func (c counts) wrongVocabulary() bool {
+	return c.anotherMakers() || len(c.toReference.differing) > 0 && c.vocabulary != "" && c.vocabulary != c.official.Family
 }
 
 // shown picks the pairs that a report shows: the baseline's, unless only the reference's differ.

@@ -26,7 +26,7 @@ func TestPaddingIsReportedAtItsTrueRate(t *testing.T) {
 	stated := regexp.MustCompile(`^Overbilled: input counts are (\d+)% high \(\+\d+ tokens on \d+(?:; rounding allows (\d+)% to (\d+)%)?\)$`)
 	rapid.Check(t, func(t *rapid.T) {
 		family := rapid.SampledFrom(reference.Families()).Draw(t, "family")
-		family.Exact = nil
+		family.Exact, family.Slack = nil, 0
 		hello := rapid.IntRange(family.Hello.Min, family.Hello.Max).Draw(t, "hello")
 		rate := rapid.IntRange(1, 300).Draw(t, "rate")
 		roundUpFrom := rapid.SampledFrom([]int{0, 50, 99}).Draw(t, "rounding")

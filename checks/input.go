@@ -30,6 +30,8 @@ type Input struct {
 	// Templates are ranked against the endpoint when Identify is set.
 	Templates []baseline.Known
 	Identify  bool
+	// Bank lets a window without a baseline consult the built-in bank, to identify or in the full suite.
+	Bank bool
 	// Enrolling is set when the window is to become a baseline.
 	Enrolling bool
 	// Quick keeps to short prompts, and FullSuite adds the families of an audit.

@@ -19,7 +19,7 @@ import (
 const LookupName = "lookup"
 
 var lookupCheck = Check{
-	Name: LookupName, Question: "Which known template and vocabulary does it measure as?",
+	Name: LookupName, Question: "Which known model, template and vocabulary does it measure as?",
 }
 
 // ranking is the known templates, best first, and the probes that would settle their order.
@@ -28,15 +28,20 @@ type ranking struct {
 	wants  []probes.ID
 }
 
-func checkLookup(w *window.Index, templates ranking) finding.Result {
-	result := finding.Result{Wants: append(w.Need(1, comparableCounts()...), templates.wants...), Urgent: true}
+func checkLookup(w *window.Index, templates ranking, r resemblance) finding.Result {
+	result := finding.Result{Wants: slices.Concat(w.Need(1, comparableCounts()...), templates.wants, r.wants), Urgent: true}
 	switch name := templates.fitting(); {
 	case name != "":
 		result.Summary = "it behaves like template " + name
+	case len(templates.ranked) == 0 && r.bank != nil:
+		result.Summary = r.answer()
 	case len(templates.ranked) == 0:
 		result.Summary = "no templates were given, so only vocabularies are ranked"
 	default:
 		result.Summary = "none of these " + words.Plural(len(templates.ranked), "template") + " fits"
+		if r.bank != nil {
+			result.Summary += "; " + r.answer()
+		}
 	}
 	return result
 }

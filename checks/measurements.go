@@ -11,6 +11,8 @@ type Measured struct {
 	Vocabulary string `json:"vocabulary,omitempty"`
 	// Behaviour is a phrase such as "as approved", "not as approved" or "like template X".
 	Behaviour string `json:"behaviour,omitempty"`
+	// Bank is the built-in bank's answer, such as "looks like X", with its date.
+	Bank string `json:"bank,omitempty"`
 }
 
 // Measurements are the numbers behind the findings, for reports to show and plot.
@@ -19,7 +21,7 @@ type Measurements struct {
 	Counts    []CountPair           `json:"counts,omitempty"`
 	Routes    []RouteTally          `json:"routes,omitempty"`
 	Scorecard *scorecard.Scorecard  `json:"scorecard,omitempty"`
-	// Candidates ranks known templates and vocabularies, best first.
+	// Candidates ranks known templates, vocabularies and the bank's models, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
 
@@ -34,21 +36,22 @@ type CountPair struct {
 	assumedHello int
 }
 
-// Candidate is a known template or vocabulary, measured against an endpoint.
+// Candidate is a known template, vocabulary or model, measured against an endpoint.
 type Candidate struct {
 	Kind CandidateKind `json:"kind"`
 	Name string        `json:"name"`
 	Fits bool          `json:"fits"`
-	// Distance orders candidates of one kind: the median gap, or the count probes that differ.
+	// Distance orders candidates of one kind: the median gap, the count probes that differ, or how far a model trails.
 	Distance float64 `json:"distance"`
 	Detail   string  `json:"detail"`
 }
 
-// CandidateKind tells templates from vocabularies.
+// CandidateKind says what sort of thing a candidate is.
 type CandidateKind string
 
 // Kinds of candidate.
 const (
 	TemplateCandidate   CandidateKind = "template"
 	VocabularyCandidate CandidateKind = "vocabulary"
+	ModelCandidate      CandidateKind = "model"
 )

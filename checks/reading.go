@@ -27,8 +27,9 @@ type Reading struct {
 	bills       bills
 	billFaults  billFaults
 	// templates is empty unless the endpoint is to be identified, and scorecard outside the full suite.
-	templates ranking
-	scorecard scorecard.Input
+	templates   ranking
+	scorecard   scorecard.Input
+	resemblance resemblance
 }
 
 // Read makes each shared measurement once, from the window and the measurements before it.
@@ -39,6 +40,7 @@ func Read(in Input) *Reading {
 		in.Script, compared = in.Baseline.Signature.Script, compareAll(w, in)
 	}
 	r := &Reading{in: in, index: w, claimed: claimedIn(w), counts: readCounts(w, in.Baseline, in.Reference)}
+	r.counts.maker = closedMaker(in)
 	r.naming = readNaming(in, r.claimed.Labels)
 	r.freshness = freshness{w, in.Script, in.Baseline}
 	r.replay = r.freshness.findReplay()
@@ -51,6 +53,9 @@ func Read(in Input) *Reading {
 	r.wireFaults = r.wire.faults(r.temperature)
 	r.bills = bills{w, in.Script, r.counts, in.Baseline, in.wireBaseline(), r.conduct.movement == finding.Same}
 	r.billFaults = r.bills.audit()
+	if consultsBank(in) {
+		r.resemblance = readResemblance(w, in.Model)
+	}
 	if in.Identify {
 		r.templates = rankTemplates(w, in.Templates, in.Alpha)
 	}
@@ -69,6 +74,7 @@ func (r *Reading) Shape() map[string]string { return mergeShapes(nil, shapesIn(r
 // Measured sums up the endpoint's measured identity.
 func (r *Reading) Measured() Measured {
 	measured := Measured{Vocabulary: r.counts.vocabulary}
+	measured.Bank = r.resemblance.answer()
 	if name := r.templates.fitting(); name != "" {
 		measured.Behaviour = "like template " + name
 	} else {
@@ -86,6 +92,7 @@ func (r *Reading) Measurements() Measurements {
 	if r.in.Identify {
 		m.Candidates = slices.Concat(r.templates.ranked, rankVocabularies(r.counts.inputs))
 	}
+	m.Candidates = append(m.Candidates, r.resemblance.ranked()...)
 	if r.conduct.main != nil {
 		// A copy lets go of the signature, which a fleet's reports should not keep alive.
 		m.Behaviour = new(cmp.Or(r.conduct.changed, r.conduct.main).Comparison)

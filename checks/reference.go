@@ -34,8 +34,8 @@ var referenceCheck = Check{
 }
 
 func checkReference(w *window.Index, c counts) finding.Result {
-	if c.official == nil {
-		return finding.Skip("no public tokenizer is known for this model")
+	if c.official == nil && c.maker == nil {
+		return unverified(finding.Result{}, "no counts are known for this model")
 	}
 	// Approval held every count against the reference, so a sample of them will do until one differs.
 	sampled := c.asApproved && len(c.toReference.differing) == 0
@@ -43,50 +43,81 @@ func checkReference(w *window.Index, c counts) finding.Result {
 	if !sampled {
 		result.Wants = w.Need(1, comparableCounts()...)
 	}
-	pairs, found := c.toReference.pairs, c.toReference.fault(referenceMismatch, c.vocabulary, c.official.Family)
+	replies, pairs := w.BilledTo(comparableCounts()...), c.toReference.pairs
 	generated := func(o probes.Observation) bool { return o.Usage.Output > 0 || o.Text.Bytes > 0 }
 	switch {
-	case len(pairs) == 0 && len(result.Wants) == 0 && !slices.ContainsFunc(w.Replies, window.Billed):
-		return finding.Skip("the endpoint reports no usage")
-	case len(pairs) == 0 && sampled:
-		return finding.Skip("the window has no input count to compare")
-	case c.vocabulary != "" && c.vocabulary != c.official.Family && len(found.Offenders) > 0 && !slices.ContainsFunc(w.BilledTo(comparableCounts()...), generated):
+	case len(replies) == 0 && len(result.Wants) == 0 && !slices.ContainsFunc(w.Replies, window.Billed):
+		return unverified(result, "the endpoint reports no usage")
+	case c.wrongVocabulary() && !slices.ContainsFunc(replies, generated):
 		// LiteLLM answers for a model that refuses a tiny cap, and counts with a tokenizer of its own.
-		return finding.Skip("no count probe reached the model, so the counts are a gateway's estimate")
+		return unverified(finding.Result{}, "no count probe reached the model, so the counts are a gateway's estimate")
+	}
+	w.Reproduce(&result, c.referenceFault(replies))
+	switch {
+	case len(result.Wants) > 0:
+		result.Conclude(referenceCheck.Rules, finding.Insufficient, words.Plural(len(replies), "count")+" so far")
+		return result
+	case c.official == nil:
+		return unverified(result, "no counts are known for this model")
 	case c.label != "":
-		found.Message += "; replies name " + c.label
-	}
-	w.Reproduce(&result, found)
-	if len(result.Wants) > 0 {
-		result.Conclude(referenceCheck.Rules, finding.Insufficient, words.Plural(len(pairs), "count")+" so far")
-		return result
-	}
-	if c.label != "" {
 		// A label counts against an endpoint and never for it, so fitting it is no match.
-		result.Conclude(referenceCheck.Rules, "", "no public tokenizer is known for the declared name; counts do not contradict the label "+c.label)
-		result.Skipped = len(result.Findings) == 0
-		return result
-	}
-	if !sampled && len(pairs) < len(comparableCounts())/2 {
+		return unverified(result, "no counts are known for the declared name, and these do not contradict the label "+c.label)
+	case sampled && len(pairs) == 0:
+		return unverified(result, "the window has no input count to compare")
+	case !sampled && len(pairs) < len(comparableCounts())/2:
 		result.Findings = append(result.Findings, finding.Finding{Rule: referenceUnmeasured.ID, Message: "only " + words.Plural(len(pairs), "count")})
 	}
-	overhead := "exact chat overhead"
-	if hello := c.official.Hello; hello.Min != hello.Max {
-		overhead = fmt.Sprintf("a plausible chat overhead (%d to %d)", hello.Min-1, hello.Max-1)
-	}
-	if hello := c.inputs[families.Hello]; shorterTemplate(c.official, hello) {
-		overhead = fmt.Sprintf("a shorter chat template than the official one (%s)", words.Plural(hello-1, "token"))
-	}
-	result.Conclude(referenceCheck.Rules, finding.Match, fmt.Sprintf("counts like %s, with %s", c.official.Family, overhead))
+	result.Conclude(referenceCheck.Rules, finding.Match, c.describeMatch())
 	return result
 }
 
-// labelsReference finds the commonest label that names a model with a public tokenizer, if any does.
+// unverified concludes a check that could have found a fault, but cannot vouch for the bill.
+func unverified(result finding.Result, reason string) finding.Result {
+	summary := "billing not verified: " + reason
+	if result.Conclude(referenceCheck.Rules, "", summary); len(result.Findings) == 0 {
+		result.Skipped, result.Coverage = true, []finding.Coverage{{Kind: "official input counts", Gap: summary}}
+	}
+	return result
+}
+
+func (c counts) referenceFault(replies []probes.Observation) finding.Fault {
+	switch {
+	case c.anotherMakers():
+		// Some relays estimate a closed model's bill with a public tokenizer, and counts cannot tell that from a swap.
+		return finding.Fault{Offenders: replies, Needed: 2, Finding: finding.Finding{
+			Rule: referenceMismatch.ID, Expected: "a vocabulary of " + c.maker.Models, Observed: c.vocabulary,
+			Message: fmt.Sprintf("Another model or a made-up bill: it counts like %s, which no %s model is known to use", c.vocabulary, c.maker.Models),
+		}}
+	case c.official == nil:
+		return finding.Fault{}
+	}
+	found := c.toReference.fault(referenceMismatch, c.vocabulary, c.official.Family)
+	if c.label != "" {
+		found.Message += "; replies name " + c.label
+	}
+	return found
+}
+
+func (c counts) describeMatch() string {
+	family, overhead := c.official.Family, "exact chat overhead"
+	if c.official.Slack > 0 {
+		family += " to within " + words.Plural(c.official.Slack, "token")
+	}
+	switch hello, usual := c.inputs[families.Hello], c.official.Hello; {
+	case shorterTemplate(c.official, hello):
+		overhead = fmt.Sprintf("a shorter chat template than the official one (%s)", words.Plural(hello-1, "token"))
+	case usual.Min != usual.Max:
+		overhead = fmt.Sprintf("a plausible chat overhead (%d to %d)", usual.Min-1, usual.Max-1)
+	}
+	return fmt.Sprintf("counts like %s, with %s", family, overhead)
+}
+
+// labelsReference finds the commonest label that names a model whose counts are known, if any does.
 func labelsReference(replies []probes.Observation) (string, *reference.Expectation) {
 	byLabel := list.Groups(replies, func(o probes.Observation) string { return o.Label })
 	slices.SortStableFunc(byLabel, func(a, b []probes.Observation) int { return len(b) - len(a) })
 	for _, alike := range byLabel {
-		if expected, known := reference.ForModel(alike[0].Label); known {
+		if expected, known := reference.ForRequest(alike[0].Label, nil); known {
 			return alike[0].Label, &expected
 		}
 	}
@@ -115,12 +146,15 @@ func countsAgainstReference(replies []probes.Observation, ref *reference.Expecta
 			plain, pairs = append(plain, o), append(pairs, pair)
 		}
 	}
+	if withinSlack(pairs, ref.Slack) {
+		return compared.excusing(ref.Slack)
+	}
 	if _, constant := constantOffset(pairs); constant || len(pairs) == 0 {
 		return compared
 	}
 	rate, proportional := fitRate(pairs, ref.Hello)
 	if !proportional {
-		return compared
+		return compared.excusing(ref.Slack)
 	}
 	// The overhead was read off padded replies, so the rate's own honest counts take its place.
 	compared = countComparison{rate: &rate}
@@ -128,6 +162,27 @@ func countsAgainstReference(replies []probes.Observation, ref *reference.Expecta
 		compared.add(plain[i], pair)
 	}
 	return compared
+}
+
+// withinSlack reports whether no count is further off than the reference itself may be.
+func withinSlack(pairs []CountPair, slack int) bool {
+	return slack > 0 && !slices.ContainsFunc(pairs, func(pair CountPair) bool { return abs(pair.excess()) > slack })
+}
+
+// excusing takes counts within the slack for the expected ones.
+func (c countComparison) excusing(slack int) (excused countComparison) {
+	differing := c.differing
+	for _, pair := range c.pairs {
+		var o probes.Observation
+		if pair.differs() {
+			o, differing = differing[0], differing[1:]
+		}
+		if abs(pair.excess()) <= slack {
+			pair.Expected = pair.Reported
+		}
+		excused.add(o, pair)
+	}
+	return excused
 }
 
 // shorterTemplate reports whether a greeting's count is that of a host's own, shorter chat template.
@@ -175,7 +230,8 @@ func greetingOn(route string, ref *reference.Expectation, replies []probes.Obser
 		return 0, false
 	}
 	hello, count := list.Commonest(implied)
-	if 2*count <= len(implied) {
+	// Deltas that may be off cannot outvote the greeting itself, which comes first.
+	if 2*count <= len(implied) || ref.Slack > 0 {
 		hello = implied[0]
 	}
 	return hello, true

@@ -77,7 +77,9 @@ func TestASwapOnACoveredKindOfRequestIsRejectedAndNamed(t *testing.T) {
 					continue
 				}
 				assert.Contains(t, covered, finding.Coverage{Kind: tc.kind})
-				checked := e.set(func(c *sim.Config) { c.Others = []sim.Route{{Share: 1, When: tc.when, Backend: sim.Backend{Weights: 9}}} }).check()
+				checked := e.set(func(c *sim.Config) {
+					c.Others = []sim.Route{{Share: 1, When: tc.when, Backend: sim.Backend{Weights: 9}}}
+				}).check()
 				assert.Equal(t, report.Rejected, checked.Decision, tc.kind)
 				assert.Contains(t, messages(checked)["gray-routing"], tc.named, "%v", messages(checked))
 			}

@@ -56,7 +56,7 @@ func (t Target) reference() *reference.Expectation {
 	}
 	// A deployment's name need not be its model's.
 	address, _ := t.Endpoint.Address()
-	if expectation, known := reference.ForModel(t.Endpoint.Model); known && !address.Azure {
+	if expectation, known := reference.ForRequest(t.Endpoint.Model, t.Endpoint.Body); known && !address.Azure {
 		return &expectation
 	}
 	return nil

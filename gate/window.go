@@ -57,6 +57,7 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 			Model: target.Endpoint.Model, API: target.Endpoint.API, AcceptedLabels: target.Labels, Deployment: namesDeployment(target.Endpoint.Model, address),
 			Reference: target.reference(), Templates: g.Templates, FullSuite: s.Full(), MinScore: g.MinScore,
 			Quick: s.Suite == config.QuickSuite && !s.Full(), Context: target.Context,
+			Bank:   true,
 			Paths:  checks.PathFilter{Include: g.IncludePaths, Exclude: g.ExcludePaths},
 			Alpha:  cmp.Or(g.Alpha, config.DefaultAlpha),
 			Script: families.Script{Seed: randomID(), Mode: families.Greedy},

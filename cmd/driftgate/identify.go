@@ -12,7 +12,7 @@ import (
 
 func identifyCommand() *cli.Command {
 	return &cli.Command{
-		Name: "identify", Usage: "rank known templates and vocabularies against an endpoint",
+		Name: "identify", Usage: "say which known model, template and vocabulary an endpoint measures as",
 		Description: "It exits 0 with any answer, \"none of these\" included. To gate on one template, use `check --template`.",
 		Flags:       slices.Concat(probeFlags(), reportFlags(), []cli.Flag{templatesFlag()}),
 		Action: func(c *cli.Context) error {

@@ -88,6 +88,7 @@ type storedInput struct {
 	Peers          []storedPeer           `json:"peers,omitempty"`
 	Quick          bool                   `json:"quick,omitempty"`
 	FullSuite      bool                   `json:"full_suite,omitempty"`
+	Bank           bool                   `json:"bank,omitempty"`
 	MinScore       float64                `json:"min_score,omitempty"`
 	Alpha          float64                `json:"alpha"`
 }
@@ -108,6 +109,7 @@ func (w Window) MarshalJSON() ([]byte, error) {
 	in := w.Input
 	input := storedInput{
 		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
+		Bank:  in.Bank && w.Version > 1,
 		Paths: storedPaths{in.Paths.Include, in.Paths.Exclude}, Quick: in.Quick && w.Version > 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
 	for _, peer := range in.Peers {
@@ -127,6 +129,7 @@ func decodeWindow(text []byte) (Window, error) {
 	in := l.Input
 	input := checks.Input{
 		Model: in.Model, API: in.API, AcceptedLabels: in.AcceptedLabels, Deployment: in.Deployment, Script: in.Script, Reference: in.Reference,
+		Bank:  in.Bank,
 		Paths: checks.PathFilter{Include: in.Paths.Include, Exclude: in.Paths.Exclude},
 		// Version 1 sent short prompts alone.
 		Quick: in.Quick || l.Version == 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,

@@ -39,6 +39,7 @@ func All() Set {
 		WireProbes,
 		Cache,
 		Tasks,
+		Numbers,
 	}
 }
 

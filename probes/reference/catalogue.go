@@ -17,17 +17,28 @@ import (
 //go:embed catalogue/*.json
 var catalogue embed.FS
 
-// namePatterns holds the compiled names of index, in its order.
-var namePatterns = sync.OnceValue(func() []*regexp.Regexp {
-	var patterns []*regexp.Regexp
-	for _, e := range index() {
-		patterns = append(patterns, regexp.MustCompile(`^(?:`+e.names+`)$`))
+// listing is an entry of either index, ready to be searched.
+type listing struct {
+	names       func() *regexp.Regexp
+	expectation func() Expectation
+}
+
+// listings compiles a pattern only when a search gets as far as it.
+var listings = sync.OnceValue(func() (all []listing) {
+	add := func(names string, expectation func() Expectation) {
+		all = append(all, listing{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + names + `)$`) }), expectation})
 	}
-	return patterns
+	for _, e := range index() {
+		add(e.names, e.expectation)
+	}
+	for _, e := range closedIndex() {
+		add(e.names, e.expectation)
+	}
+	return all
 })
 
 // ForModel returns the expectation for a declared model name, however a host
-// spells it. It reports false for closed vocabularies and whenever the name
+// spells it. It reports false whenever the name
 // leaves doubt, because a wrong family would reject an honest endpoint.
 func ForModel(model string) (Expectation, bool) {
 	name := modelname.Parse(model)
@@ -39,8 +50,8 @@ func ForModel(model string) (Expectation, bool) {
 	if name.Model == "deepseek-r1" && strings.HasPrefix(name.Owner, "deepseek") {
 		name.Model += "-671b"
 	}
-	for i, e := range index() {
-		if e.names != "" && namePatterns()[i].MatchString(name.Model) {
+	for _, e := range listings() {
+		if name.Model != "" && e.names().MatchString(name.Model) {
 			return e.expectation(), true
 		}
 	}
@@ -50,7 +61,7 @@ func ForModel(model string) (Expectation, bool) {
 // Families returns one expectation for each vocabulary that the probes can tell apart.
 func Families() []Expectation {
 	var families []Expectation
-	for _, e := range index() {
+	for _, e := range listings() {
 		family := e.expectation()
 		if !slices.ContainsFunc(families, func(known Expectation) bool { return maps.Equal(known.Deltas, family.Deltas) }) {
 			families = append(families, family)

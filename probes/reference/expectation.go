@@ -29,8 +29,24 @@ type Expectation struct {
 	ShortSystem Range `json:"short_system"`
 	// Exact holds every probe's whole count where the template is certain, else nil.
 	Exact map[string]int `json:"exact,omitempty"`
+	// Slack is how far each delta may be off, where they were never checked against the maker's endpoint.
+	Slack int `json:"slack,omitempty"`
+	// Thinking is how many tokens the maker can add, beyond the ranges, while the model thinks.
+	Thinking int `json:"thinking,omitempty"`
 	// AnyTemplate lets a host use a shorter chat template than any that is known. Nobody is overbilled by one.
 	AnyTemplate bool `json:"any_template,omitempty"`
 	// EmbedsDate marks a template that prints the date. The ranges allow for any date.
 	EmbedsDate bool `json:"embeds_date,omitempty"`
+}
+
+// WhileThinking returns the expectation for a model that is asked to think, or seen to.
+func (e Expectation) WhileThinking() Expectation {
+	e = e.allowing(e.Thinking)
+	e.Thinking = 0
+	return e
+}
+
+func (e Expectation) allowing(tokens int) Expectation {
+	e.Hello.Max, e.ShortSystem.Max = e.Hello.Max+tokens, e.ShortSystem.Max+tokens
+	return e
 }
