@@ -74,7 +74,9 @@ func (r *Reading) Shape() map[string]string { return mergeShapes(nil, shapesIn(r
 // Measured sums up the endpoint's measured identity.
 func (r *Reading) Measured() Measured {
 	measured := Measured{Vocabulary: r.counts.vocabulary}
-	measured.Bank = r.resemblance.answer()
+	if r.resemblance.match != nil {
+		measured.Bank = r.resemblance.answer()
+	}
 	if name := r.templates.fitting(); name != "" {
 		measured.Behaviour = "like template " + name
 	} else {

@@ -84,9 +84,13 @@ func (c counts) referenceFault(replies []probes.Observation) finding.Fault {
 	switch {
 	case c.anotherMakers():
 		// Some relays estimate a closed model's bill with a public tokenizer, and counts cannot tell that from a swap.
+		instead := "which no " + c.maker.Models + " model is known to use"
+		if c.official != nil && c.label == "" {
+			instead = "not " + c.official.Family
+		}
 		return finding.Fault{Offenders: replies, Needed: 2, Finding: finding.Finding{
 			Rule: referenceMismatch.ID, Expected: "a vocabulary of " + c.maker.Models, Observed: c.vocabulary,
-			Message: fmt.Sprintf("Another model or a made-up bill: it counts like %s, which no %s model is known to use", c.vocabulary, c.maker.Models),
+			Message: fmt.Sprintf("Another model or a made-up bill: it counts like %s, %s", c.vocabulary, instead),
 		}}
 	case c.official == nil:
 		return finding.Fault{}

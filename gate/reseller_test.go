@@ -98,7 +98,7 @@ func TestIdentifyConsultsTheBank(t *testing.T) {
 		assert.Equal(t, report.Admitted, got.Decision)
 	}
 	prose := reseller(t, "claude-opus-5", "Claude 4.7").identified()
-	assert.Regexp(t, "^undecided: [0-2] of 3 replies held a list of numbers", prose.Identity.Measured.Bank)
+	assert.Regexp(t, "^undecided: [0-2] of 3 replies held a list of numbers", prose.Checks[0].Summary)
 }
 
 func TestTheBankRejectsOnlyWithADeterministicSignOrByPolicy(t *testing.T) {
