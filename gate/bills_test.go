@@ -231,7 +231,8 @@ func TestHostsNamesForAModelAreAdmitted(t *testing.T) {
 	} {
 		t.Run(labels[0], func(t *testing.T) {
 			t.Parallel()
-			e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Label = labels[0] }).named(declared).approve().admits()
+			vocabulary := map[string]string{profile: "Claude 3"}[declared]
+			e := serve(t, apis.OpenAI, func(c *sim.Config) { c.Label, c.Backend.Vocabulary = labels[0], vocabulary }).named(declared).approve().admits()
 			e.set(func(c *sim.Config) { c.Label = labels[1] }).rejects("label-mismatch")
 		})
 	}

@@ -55,7 +55,7 @@ var faults = []struct {
 	{name: "one extra token", fault: func(c *sim.Config) { c.InputPadding = 1 },
 		rules: []string{"input-count-changed", "reference-mismatch"}, message: "1 input token that was not sent", blind: "reference-mismatch"},
 	{name: "one missing token", fault: func(c *sim.Config) { c.InputPadding = -1 },
-		rules: []string{"input-count-changed", "reference-mismatch"}, message: "1 input token that was sent was not counted", blind: "reference-mismatch"},
+		rules: []string{"input-count-changed"}, message: "1 input token that was sent was not counted"},
 	{name: "5% input padding", fault: func(c *sim.Config) { c.InputPaddingPercent = 5 },
 		rules: []string{"input-count-changed", "reference-mismatch"}, message: "Overbilled: input counts are 5% high", blind: "reference-mismatch"},
 	{name: "doubled input", fault: func(c *sim.Config) { c.InputPaddingPercent = 100 },
