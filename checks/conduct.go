@@ -31,7 +31,7 @@ func compareBehaviour(w *window.Index, b *baseline.Baseline, alpha float64) *beh
 func compareAll(w *window.Index, in Input) conduct {
 	b, further := in.Baseline, in.further()
 	options := behaviour.Options{
-		Alpha: in.Alpha, Quick: in.Quick, Announces: b.NewFingerprint, BesideLogprobs: b.Signature.Mode == families.Logprobs,
+		Alpha: in.Alpha, Quick: in.Quick, Brief: in.Brief, Announces: b.NewFingerprint, BesideLogprobs: b.Signature.Mode == families.Logprobs,
 	}
 	if len(further) > 0 {
 		options.Alpha /= 2

@@ -72,5 +72,10 @@ func longCoverage(in Input, b *baseline.Baseline, cover func(string, families.Fa
 	if in.Context > length {
 		beyond = finding.Coverage{Kind: fmt.Sprintf("input up to %d tokens", in.Context), Gap: notEnrolled}
 	}
-	return []finding.Coverage{{Kind: fmt.Sprintf("input up to about %d tokens", length)}, beyond}
+	coverage := []finding.Coverage{{Kind: fmt.Sprintf("input up to about %d tokens", length)}, beyond}
+	if mode := signatures[enrolled].Mode; mode != families.Logprobs && mode != families.Items {
+		// One continuation says too little of the model.
+		coverage = append(coverage, finding.Coverage{Kind: "another model on long input alone", Gap: "needs logprobs, or a model that answers lists"})
+	}
+	return coverage
 }

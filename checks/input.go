@@ -37,6 +37,8 @@ type Input struct {
 	// Quick keeps to short prompts, and FullSuite adds the families of an audit.
 	Quick     bool
 	FullSuite bool
+	// Brief is set for a window of a version 1 log, which stopped sooner than a window now would.
+	Brief bool
 	// Context is how many tokens of input the user's own requests reach, if more than the default probe has.
 	Context int
 	// MinScore is the least scorecard score that is admitted, or zero for any.

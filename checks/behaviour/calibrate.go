@@ -25,10 +25,14 @@ const (
 
 // calibrate derives the noise, the states and the honest range from the samples, and
 // drops the prompts and samples that are no use. It fails if too little is left.
-func (s *Signature) calibrate() error {
+func (s *Signature) calibrate(mixed bool) error {
 	m, asked := s.metric(), len(s.Prompts)
 	s.Noise.Grid = gridOf(s.samples())
 	strays := s.dropStrays()
+	if mixed {
+		// They are another backend's, and no rate of honest ones.
+		strays = 0
+	}
 	s.measureNoise()
 	steady := list.Where(s.Prompts, func(prompt Prompt) bool { return m.steady(cells(prompt.Samples)[0]) })
 	all := *s
@@ -66,6 +70,8 @@ func (s *Signature) calibrate() error {
 		return nil
 	case s.Range.ForeignCap > highestCap:
 		return fmt.Errorf("%.0f%% of its own replies look like another model's", 100*foreign.Rate())
+	case s.drifted():
+		return errors.New("it lies as far from what was first approved as another model would")
 	case s.indifferent():
 		return errors.New("the replies hardly depend on the prompt")
 	default:
@@ -164,6 +170,15 @@ func (s *Signature) setBands(gaps []float64, prior limits, strays int) (foreign 
 	foreign = stats.Tally{Trials: foreign.Trials + strays, Hits: foreign.Hits + strays}
 	s.Range.ForeignCap = stats.Rounded(max(leastCap, headroom*foreign.Upper(confidence)))
 	return foreign
+}
+
+// drifted reports whether folding has carried a route, step by step, to another model.
+func (s *Signature) drifted() bool {
+	const steps = 3
+	return slices.ContainsFunc(s.States, func(st State) bool {
+		first := s.statesOf(st.Routes[0])[0]
+		return s.typicalShift(s.sidesOf(st, first)) >= max(s.metric().traits().anotherModel, steps*s.priorLimits().shift)
+	})
 }
 
 // indifferent reports whether one prompt's reply would pass for another's, as

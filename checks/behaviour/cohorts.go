@@ -64,7 +64,10 @@ func (s *Signature) cohorts(l *ledger) (names []string, byName map[string][]*ent
 // testShifts returns the cohort that stands worst, or the largest if all stand alike.
 func (s *Signature) testShifts(l *ledger, alpha float64) shiftTest {
 	names, byName := s.cohorts(l)
-	worst := shiftTest{standing: unsettled}
+	var worst shiftTest
+	if s.design().sampling && len(l.scored()) == 0 {
+		worst.standing = unsettled
+	}
 	for i, name := range names {
 		// The largest cohort gets half of alpha, and the others share the rest.
 		level := alpha / 2

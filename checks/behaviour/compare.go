@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"math"
+	"slices"
 
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
@@ -45,6 +46,8 @@ type Options struct {
 	Alpha float64
 	// Quick buys no more replies than the stated confidence needs.
 	Quick bool
+	// Brief is set for a window of a version 1 log, which cannot be made longer.
+	Brief bool
 	// BesideLogprobs is set when the window also asks for logprobs, so that not asking is a condition of its own.
 	BesideLogprobs bool
 	// Announces tells a new fingerprint. Replies with one get a bet of their own.
@@ -59,21 +62,19 @@ func (s *Signature) Compare(w *window.Index, options Options) *Result {
 		r.foreign = &foreignTest{}
 		return r
 	}
-	groupOf := func(e *entry) string {
-		if options.Announces(e.provenance.Fingerprint) {
-			return e.provenance.Route() + " announced"
-		}
-		return e.provenance.Route()
-	}
-	r.foreign = s.testForeign(r.ledger, bands{s.Range.Far, s.Range.Foreign}, alpha, groupOf)
+	r.foreign = s.testForeign(r.ledger, bands{s.Range.Far, s.Range.Foreign}, options)
 	r.shift = s.testShifts(r.ledger, alpha)
 	r.Change = r.classify()
+	// A change to all replies must not count towards the share of those that are another model's.
+	const beyondShift, calmest = 3, 0.25
+	if wide := min(beyondShift*stats.Quantile(calmest, r.ledger.gaps()), hostedForeign); r.Change == PartOfTraffic && wide > s.Range.Far && r.foreign.traits.mixable {
+		r.foreign.bands = bands{wide, max(wide, s.Range.Foreign)}
+	}
 	r.summarise()
 	if r.Change == SmallShift {
 		// A waiver of this shift must not admit another model, so the search goes on beyond it.
-		const beyondShift = 3
 		wide := min(beyondShift*r.MedianGap, s.metric().traits().widest)
-		r.foreign = s.testForeign(r.ledger, s.noisiest(bands{max(wide, s.Range.Far), max(wide, s.Range.Foreign)}), alpha, groupOf)
+		r.foreign = s.testForeign(r.ledger, s.noisiest(bands{max(wide, s.Range.Far), max(wide, s.Range.Foreign)}), options)
 		if r.foreign.confirmed(alpha) {
 			r.Change = PartOfTraffic
 			r.summarise()
@@ -158,9 +159,18 @@ func (r *Result) excludes() bool {
 		return false
 	case !r.looksAtShares():
 		return !r.lacks()
+	case r.manyOutlying():
+		return false
 	default:
 		return f.excludes(0) && !r.suspiciousGroup() || r.exhausted() && r.withinCap()
 	}
+}
+
+// manyOutlying reports whether more replies lie out than a host's rare states explain.
+func (r *Result) manyOutlying() bool {
+	// Prompts that stay far have a test of their own.
+	chance := list.Where(r.ledger.scored(), func(e *entry) bool { return !slices.Contains(r.foreign.lasting, e.account) })
+	return tally(chance, r.foreign.isOutlying).Rate() > outlyingCap+r.foreign.cap
 }
 
 // withinCap lets a full window pass on a rough day, when foreign replies are too many to rule

@@ -1,6 +1,7 @@
 package behaviour_test
 
 import (
+	"errors"
 	"flag"
 	"math/rand/v2"
 	"strings"
@@ -191,6 +192,48 @@ func TestApprovalJudgesItself(t *testing.T) {
 		var mixed *behaviour.MixedError
 		require.ErrorAs(t, err, &mixed)
 		assert.InDelta(t, 0.3, mixed.Share, 0.2)
+	})
+}
+
+func TestApprovalSeesTwoTastesInSampledAnswers(t *testing.T) {
+	t.Parallel()
+	var missed stats.Tally
+	for approval := range uint64(*approvals) {
+		for _, name := range []string{"sure-1", "middling-1", "loose-1"} {
+			l := newLab(t, approval, families.Items)
+			own, other := answering(l.script, answers.Synthetic(approval)[name]), answering(l.script, answers.Synthetic(approval + 100)[name])
+			for _, share := range []float64{0.3, 0.5} {
+				_, err := l.fold(behaviour.New(l.script, nil), own.atRandom(share, other), 1)
+				missed.Add(!errors.As(err, new(*behaviour.MixedError)))
+			}
+			// A list that starts with a preamble has every answer in the wrong place.
+			l.enrol(own.atRandom(0.04, func(id probes.ID, random *rand.Rand) probes.Observation {
+				o := own(id, random)
+				o.Answer = append([]probes.Hash{"sure"}, o.Answer...)[:len(o.Answer)]
+				return o
+			}))
+		}
+	}
+	assertRare(t, missed, 0.05, "a mixture was approved")
+}
+
+func TestACloseRelativeOnAThirdOfTheTrafficNeverPasses(t *testing.T) {
+	eachHost(t, steadyHosts()[3:6], 1, func(l lab, s *behaviour.Signature, host noise.Host) {
+		mixed := hosted(host).atRandom(0.33, shifted(host, 1.4))
+		r, _ := l.check(s, mixed)
+		assert.NotEqual(t, behaviour.Cleared, r.Outcome)
+		_, err := l.fold(behaviour.New(l.script, nil), mixed, 1)
+		assert.ErrorAs(t, err, new(*behaviour.MixedError))
+	})
+}
+
+func TestFoldingCannotCreepToAnotherModel(t *testing.T) {
+	eachHost(t, steadyHosts()[4:5], 1, func(l lab, s *behaviour.Signature, host noise.Host) {
+		var err error
+		for step := 1; step <= 6 && err == nil; step++ {
+			s, err = l.fold(s, shifted(host, 0.25*float64(step)), 1+step)
+		}
+		assert.ErrorContains(t, err, "first approved")
 	})
 }
 

@@ -156,9 +156,9 @@ func (s *Signature) Enrol(w *window.Index, number int, at time.Time) (*Signature
 	next.Noise.Grid = gridOf(next.samples())
 	next.Noise.Hidden = max(next.Noise.Hidden, next.unexplained(s.hiddenNoise(w)))
 	mixed := next.mixture()
-	err := next.calibrate()
+	err := next.calibrate(mixed != nil)
 	if err == nil && next.thin() {
-		err = next.calibrate()
+		err = next.calibrate(mixed != nil)
 	}
 	if err != nil {
 		return nil, errors.Join(mixed, err)

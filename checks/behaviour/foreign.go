@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"fmt"
 	"math"
 
 	"driftgate/checks/internal/list"
@@ -10,6 +11,9 @@ import (
 
 // confidence is that of every statement of what a pass rules out.
 const confidence = 0.95
+
+// briefShares is how much larger a share the windows of version 1 logs rule out. Some have only 18 prompts.
+const briefShares = 1.5
 
 // bands are the two gaps from which a reply is far, and foreign.
 type bands struct{ far, foreign float64 }
@@ -23,6 +27,9 @@ type foreignTest struct {
 	traits   traits
 	// cap is the honest rate of foreign replies, and lastingCap that of prompts which stay far for a whole window.
 	cap, lastingCap float64
+
+	// outlying is the far band, widened for a window in which all replies scatter more.
+	outlying float64
 
 	alarmAt  int
 	evidence []float64
@@ -47,13 +54,21 @@ func (t *foreignTest) bandsOf(e *entry) bands {
 func (t *foreignTest) isFar(e *entry) bool     { return e.gap > t.bandsOf(e).far }
 func (t *foreignTest) isForeign(e *entry) bool { return e.gap > t.bandsOf(e).foreign }
 
+// isOutlying is true of a close relative's replies, which are no further out than a host's rare states.
+func (t *foreignTest) isOutlying(e *entry) bool {
+	return t.isForeign(e) || t.isFar(e) && e.gap > t.outlying
+}
+
+// outlyingCap is twice the 7% of replies that one recorded host has in a far state.
+const outlyingCap = 0.15
+
 // noisiest are the bands of the noisiest host, which only another model's replies pass.
 func (s *Signature) noisiest(b bands) bands {
 	wide := s.metric().limits(Noise{Scatter: 1}).foreign
 	return bands{max(b.far, wide), max(b.foreign, wide)}
 }
 
-func (s *Signature) testForeign(l *ledger, b bands, alpha float64, groupOf func(*entry) string) *foreignTest {
+func (s *Signature) testForeign(l *ledger, b bands, options Options) *foreignTest {
 	const (
 		// leastLastingCap lets three lasting prompts of 48 reject, and two keep a window from passing.
 		leastLastingCap = 0.0015
@@ -65,10 +80,14 @@ func (s *Signature) testForeign(l *ledger, b bands, alpha float64, groupOf func(
 	firsts := list.Where(l.scored(), func(e *entry) bool { return !e.repeat && !t.isFar(e) })
 	moved := tally(firsts, func(e *entry) bool { return s.moved(e) })
 	t.lastingCap = leastLastingCap + t.traits.forkRate*moved.Rate()
-	t.cap = s.Range.ForeignCap
+	// Scatter carries one reply in 3,000 three times as far as the median one.
+	t.cap, t.outlying = s.Range.ForeignCap, 3*stats.Quantile(0.5, l.gaps())
+	if options.Brief {
+		t.traits.share *= briefShares
+	}
 	t.farRate = t.traits.share * t.traits.farPower
 	t.foreignRate = max(t.traits.share*t.traits.foreignPower, capMargin*t.cap)
-	t.bet(l, alpha, groupOf)
+	t.bet(l, options)
 	t.sort(l)
 	return t
 }
@@ -80,19 +99,26 @@ func (s *Signature) moved(e *entry) bool {
 }
 
 // bet counts a prompt against the endpoint once, since an honest oddity recurs on the same prompt.
-func (t *foreignTest) bet(l *ledger, alpha float64, groupOf func(*entry) string) {
-	var book stats.Book
-	told := map[*account]bool{}
+func (t *foreignTest) bet(l *ledger, options Options) {
+	bets := []struct {
+		stats.Book
+		tell func(*entry) bool
+		cap  float64
+		told map[*account]bool
+	}{{tell: t.isForeign, cap: t.cap, told: map[*account]bool{}}, {tell: t.isOutlying, cap: outlyingCap + t.cap, told: map[*account]bool{}}}
 	for _, e := range l.scored() {
-		if limit := t.cap; !told[e.account] {
-			if !e.repeat {
-				limit += t.lastingCap
+		evidence := 0.0
+		for i := range bets {
+			if b, limit := &bets[i], bets[i].cap; !b.told[e.account] {
+				if !e.repeat {
+					limit += t.lastingCap
+				}
+				b.told[e.account] = b.tell(e)
+				b.Settle(fmt.Sprint(e.provenance.Route(), options.Announces(e.provenance.Fingerprint)), b.told[e.account], limit)
 			}
-			told[e.account] = t.isForeign(e)
-			book.Settle(groupOf(e), told[e.account], limit)
+			evidence += bets[i].Evidence() / float64(len(bets))
 		}
-		t.evidence = append(t.evidence, book.Evidence())
-		if t.alarmAt == 0 && book.Evidence() >= 1/alpha {
+		if t.evidence = append(t.evidence, evidence); t.alarmAt == 0 && evidence >= 1/options.Alpha {
 			t.alarmAt = len(t.evidence)
 		}
 	}

@@ -20,7 +20,7 @@ func (logprobs) traits() traits {
 	return traits{
 		description: "logprobs", scale: "in the logits", lacking: "logprobs are absent, refused or degenerate",
 		rival: "another model", blind: "smaller changes pass",
-		share: 0.1, farPower: 0.95, foreignPower: 0.5, widest: 2.5, mixable: true,
+		share: 0.1, farPower: 0.95, foreignPower: 0.4, widest: 2.5, mixable: true,
 		// Four-bit quantization and the milder recorded changes of hosts reach 0.65.
 		anotherModel: 0.9,
 		// That of a squared distance with four degrees of freedom, as five centred logits have.

@@ -90,7 +90,7 @@ func (r *Result) nextPrompts() []probes.ID {
 		for more < largestLook && !f.excludes(more) {
 			more++
 		}
-		if r.suspiciousGroup() {
+		if r.suspiciousGroup() || r.manyOutlying() {
 			more = largestLook
 		}
 		if more > 0 {

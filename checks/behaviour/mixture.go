@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"driftgate/checks/internal/list"
+	"driftgate/probes/families"
 )
 
 // MixedError says that replies to one prompt, by one route, fall into distant clusters.
@@ -18,17 +19,16 @@ func (e *MixedError) Error() string {
 	return fmt.Sprintf("about %.0f%% of the replies lie as far from the rest as another model's would", 100*e.Share)
 }
 
+// One honest pair in a thousand lies this many times further apart than the nearest quarter.
+const clusterScatters = 4.5
+
 // clusterGap is the divergence beyond which two replies are not one backend's. It rests on the
 // nearest pairs alone, because a mixture inflates every other measure of noise.
 func (s *Signature) clusterGap() float64 {
-	const (
-		// Up to this scatter a host is a quiet engine, where quantization (0.2) already makes a cluster.
-		quietScatter, quietGap = 0.02, 0.2
-		// One honest pair in a thousand lies this many times further apart than the nearest quarter.
-		scatters = 4.5
-	)
+	// Up to this scatter a host is a quiet engine, where quantization (0.2) already makes a cluster.
+	const quietScatter, quietGap = 0.02, 0.2
 	near := scatterAt(0.25, s.pairs())
-	gap := max(hostedForeign, scatters*near)
+	gap := max(hostedForeign, clusterScatters*near)
 	if max(near, s.Noise.Grid, s.Noise.Hidden) < quietScatter && s.design().sampling {
 		gap = quietGap
 	}
@@ -37,13 +37,26 @@ func (s *Signature) clusterGap() float64 {
 
 // mixture returns a [MixedError] if too many pairs of replies lie in different clusters.
 func (s *Signature) mixture() error {
-	// Two backends give this share of distant pairs when one has 5% of the traffic. A smaller one is dropped as strays.
-	const mostDistant = 0.095
-	if !s.metric().traits().mixable || !s.design().sampling {
+	if !s.design().sampling {
 		return nil
 	}
+	if s.Mode == families.Items {
+		return s.mixedTastes()
+	}
+	// Two backends give this share of distant pairs when one has 5% of the traffic. A smaller one is dropped as strays.
+	const mostDistant = 0.095
+	// Close relatives lie no further apart than a host's far states do, but those never give this many pairs.
+	const mostFar = 0.2
+	traits := s.metric().traits()
+	if !traits.mixable {
+		return nil
+	}
+	pairs, near := s.pairs(), max(traits.anotherModel, clusterScatters*scatterAt(0.25, s.pairs()))
 	gap := s.clusterGap()
-	distant := tally(s.pairs(), func(pair float64) bool { return pair > gap }).Rate()
+	distant := tally(pairs, func(pair float64) bool { return pair > gap }).Rate()
+	if far := tally(pairs, func(pair float64) bool { return pair > near*near }).Rate(); far > mostFar {
+		distant = max(distant, far)
+	}
 	if distant <= mostDistant {
 		return nil
 	}

@@ -14,7 +14,7 @@ type prose struct{}
 func (prose) traits() traits {
 	return traits{
 		description: "the wording of sampled text", scale: "of the words", lacking: "the replies have no text",
-		blind: "quantization passes, and so does another model on part of the traffic", widest: 1, leastSpread: 0.15,
+		blind: "quantization passes, and so can a model of like wording, or another on part of the traffic", widest: 1, leastSpread: 0.15,
 	}
 }
 

@@ -35,7 +35,7 @@ func (v Version1) Upgrade(day string) (Signature, error) {
 	}
 	s.Noise.Hidden = s.unexplained(v.hiddenNoise())
 	// What version 1 approved must go on gating, however noisy it was.
-	if err := s.calibrate(); len(s.Prompts) == 0 {
+	if err := s.calibrate(false); len(s.Prompts) == 0 {
 		return s, fmt.Errorf("its samples cannot be compared with: %w", err)
 	}
 	s.Range.ForeignCap = min(s.Range.ForeignCap, highestCap)

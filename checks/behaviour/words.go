@@ -20,7 +20,7 @@ func (s *Signature) Describe() string {
 	if !s.design().sampling {
 		return fmt.Sprintf("%s %s; sees a change to all such requests", text, s.Setting.Requests())
 	}
-	text += fmt.Sprintf("; rejects a shift beyond %s and warns from %s", describe(m, s.Range.ShiftLimit), m.size(s.Range.UsualShift))
+	text += fmt.Sprintf("; rejects a shift that is surely beyond %s, and warns from %s", describe(m, s.Range.ShiftLimit), m.size(s.Range.UsualShift))
 	if share := m.traits().share; share > 0 {
 		text += fmt.Sprintf("; sees %s on %s of requests", m.traits().rival, words.Percent(max(share, 2*s.Range.ForeignCap/m.traits().foreignPower)))
 	}
@@ -35,7 +35,7 @@ func (r *Result) Worth() string {
 	m := r.signature.metric()
 	ruledOut := "a shift over " + describe(m, max(r.Shift.High, r.Shift.Usual))
 	if r.Foreign.Excluded > 0 {
-		ruledOut = fmt.Sprintf("%s on %s of requests, and %s", m.traits().rival, words.Percent(r.Foreign.Excluded), ruledOut)
+		ruledOut = fmt.Sprintf("%s on %s of requests, and %s", r.rival(), words.Percent(r.Foreign.Excluded), ruledOut)
 	}
 	text := fmt.Sprintf("%s to %s rule out %s (%s confidence)",
 		words.Plural(len(r.Replies), "reply"), words.Plural(r.Ledger.Prompts, "prompt"), ruledOut, words.Percent(r.Confidence))
@@ -45,13 +45,35 @@ func (r *Result) Worth() string {
 	return text
 }
 
+// rival names what a pass rules out. A closer model's replies can hide among the host's own far ones.
+func (r *Result) rival() string {
+	f := r.foreign
+	if !f.traits.mixable {
+		return f.traits.rival
+	}
+	// The shares of a model's distance that 95% and 40% of its replies exceed, with four degrees of freedom.
+	const nearlyAll, twoInFive = 0.42, 1.0
+	distance := f.far / nearlyAll
+	if f.farTally.Hits > 0 {
+		distance = f.foreign / twoInFive
+	}
+	if distance <= f.traits.anotherModel {
+		return f.traits.rival
+	}
+	return fmt.Sprintf("%s (%s or more away)", f.traits.rival, r.signature.metric().size(distance))
+}
+
 // Evidence gives the window's figures, each with its scale.
 func (r *Result) Evidence() string {
 	if len(r.Replies) == 0 {
 		return "no reply was scored"
 	}
-	return fmt.Sprintf("%d of %d replies lie outside the honest range; the shift is %s, and honest days stay within %s",
-		r.Shifted.Tells, len(r.Replies), r.ShiftSize(), r.signature.metric().size(r.Shift.Limit))
+	shift := fmt.Sprintf("the shift is %s, and honest days stay within %s", r.ShiftSize(), r.signature.metric().size(r.Shift.Limit))
+	if r.Change != "" && 2*r.Shifted.Tells < len(r.Replies) {
+		// Single replies say little of such a change.
+		return fmt.Sprintf("over %d replies, %s", len(r.Replies), shift)
+	}
+	return fmt.Sprintf("%d of %d replies lie outside the honest range; %s", r.Shifted.Tells, len(r.Replies), shift)
 }
 
 // ShiftSize puts the estimated shift into words.
@@ -121,7 +143,7 @@ func (r *Result) condition() string {
 				side = &with
 			}
 			if len(a.scored) > 0 {
-				side.Add(tally(a.scored, r.foreign.isFar).Rate() >= 0.5)
+				side.Add(tally(a.scored, r.changed).Rate() >= 0.5)
 			}
 		}
 		gap := with.Rate() - without.Rate()
@@ -134,6 +156,11 @@ func (r *Result) condition() string {
 		}
 	}
 	return best
+}
+
+// changed also counts a continuation that parts soon after its first word.
+func (r *Result) changed(e *entry) bool {
+	return r.foreign.isFar(e) || r.Mode == families.Greedy && e.gap >= r.foreign.traits.anotherModel
 }
 
 // blamedRoute is the route of nearly all far replies, where that says something.

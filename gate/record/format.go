@@ -132,7 +132,7 @@ func decodeWindow(text []byte) (Window, error) {
 		Bank:  in.Bank,
 		Paths: checks.PathFilter{Include: in.Paths.Include, Exclude: in.Paths.Exclude},
 		// Version 1 sent short prompts alone.
-		Quick: in.Quick || l.Version == 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
+		Quick: in.Quick || l.Version == 1, Brief: l.Version == 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
 	for _, peer := range in.Peers {
 		known := baseline.Known{Name: peer.Name}

@@ -93,7 +93,12 @@ func (s Script) bare(index int) ID {
 const withSystem = "+system"
 
 // Questions lists what the prompt at index asks, if it is a list.
-func (s Script) Questions(index int) []string { return questions(seeded(s.bare(index).Name())) }
+func (s Script) Questions(index int) []string {
+	if s.Setting == AfterLongInput {
+		return questions(seeded(s.bare(index).Name()), itemsPerLongList)
+	}
+	return questions(seeded(s.bare(index).Name()), itemsPerList)
+}
 
 // Variant names the script's first prompt, sent as a Buffered, Streamed, Sampled or Clipped probe.
 func (s Script) Variant(kind Kind) ID { return s.Prompt(0).As(kind) }
@@ -117,8 +122,7 @@ func behaviourProbe(id ID) (Probe, error) {
 	case Greedy:
 		probe.User, probe.Cap, probe.Answer = phrase(random), greedyCap, prefixHashes
 	default:
-		probe.User, probe.Cap, probe.Answer = itemList(random), 5*itemsPerList, itemHashes
-		probe.MustAnswer = true
+		probe.askList(random, itemsPerList)
 	}
 	return probe, nil
 }
@@ -133,10 +137,15 @@ func variantProbe(kind Kind, base ID) (Probe, error) {
 	return probe, err
 }
 
-func questions(random *rand.Rand) []string { return sample(random, words().Categories, itemsPerList) }
+func questions(random *rand.Rand, count int) []string {
+	return sample(random, words().Categories, count)
+}
 
-func itemList(random *rand.Rand) string {
-	return "Name one each, answers only, comma-separated: " + strings.Join(questions(random), "; ")
+// askList makes the probe ask for one answer to each of count questions.
+func (p *Probe) askList(random *rand.Rand, count int) {
+	const tokensPerAnswer = 5
+	p.User = "Name one each, answers only, comma-separated: " + strings.Join(questions(random, count), "; ")
+	p.Cap, p.MustAnswer, p.Answer = tokensPerAnswer*count, true, func(text string) []Hash { return itemHashes(text, count) }
 }
 
 // prefixHashes hashes ever longer prefixes, so that the place where two replies
@@ -157,14 +166,14 @@ var listMarker = regexp.MustCompile(`^\s*\d+[.)]\s+|^.*:`)
 
 // itemHashes hashes each answer of a list, without the numbering, labels, case
 // and punctuation that vary between honest replies.
-func itemHashes(text string) []Hash {
+func itemHashes(text string, count int) []Hash {
 	answers := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' })
-	if len(answers) < itemsPerList/4 {
+	if len(answers) < count/4 {
 		// A model that writes no list still has habits of wording.
 		answers = strings.Fields(text)
 	}
-	hashes := slices.Repeat([]Hash{NoAnswer}, itemsPerList)
-	for i, answer := range answers[:min(len(answers), itemsPerList)] {
+	hashes := slices.Repeat([]Hash{NoAnswer}, count)
+	for i, answer := range answers[:min(len(answers), count)] {
 		answer = listMarker.ReplaceAllString(answer, "")
 		plain := strings.FieldsFunc(strings.ToLower(answer), func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r)

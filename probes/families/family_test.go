@@ -28,7 +28,7 @@ func TestTheProbesThatBaselinesRestOnAreFrozen(t *testing.T) {
 		assert.Equal(t, want, request{probe.System, probe.User, probe.Cap}, id)
 	}
 	assert.Equal(t, []Hash{"a00f44", "a09b05", "a8f127", "fea38a", "95a29e"}, prefixHashes("Once upon a time, in a land far away, there lived a fox."))
-	assert.Equal(t, []Hash{"164776", "3a7bd3", "4e0740", "77af77"}, itemHashes("Blue, apple, 3. Cat")[:4])
+	assert.Equal(t, []Hash{"164776", "3a7bd3", "4e0740", "77af77"}, itemHashes("Blue, apple, 3. Cat", itemsPerList)[:4])
 }
 
 // A changed hash sets aside every stored baseline of that family.

@@ -9,6 +9,9 @@ import (
 // DefaultLength passes 4,096 tokens, the commonest place for input to be cut, with room for a tokenizer that packs better.
 const DefaultLength = 4300
 
+// itemsPerLongList makes the one reply that a check buys say as much as three short ones.
+const itemsPerLongList = 48
+
 // LongInput is behaviour prompts at the end of a long text. Their ids give its length in tokens.
 var LongInput = Family{
 	Name: "long-input", Version: 1, Claims: []ID{ID(AfterLongInput)},
@@ -19,6 +22,9 @@ var LongInput = Family{
 		probe, err := behaviourProbe(ID(base))
 		if err != nil || badLength != nil || length <= 0 {
 			return Probe{}, fmt.Errorf("unknown long probe %q", id)
+		}
+		if ID(base).Kind() == Items {
+			probe.askList(seeded(ID(base).Name()), itemsPerLongList)
 		}
 		seed, _, _ := strings.Cut(ID(base).Name(), "/")
 		// One seed gives one text, so a shorter probe is the start of a longer one, and prompt caches lower the cost.
