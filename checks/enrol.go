@@ -85,6 +85,7 @@ func (r *Reading) Enrolment(modes []families.Kind, at time.Time) Enrolment {
 		e.enrolFurther(b, cmp.Or(main, &b.Signature), modes[max(0, slices.Index(modes, e.Script.Mode)):], r.in.length())
 	}
 	e.Wants = slices.Concat(r.index.Need(2, families.CountIDs()...), r.freshness.enrolmentWants(), e.Wants)
+	e.Wants = slices.Concat(reasoning{r.index, r.in}.enrol(b), ownRequests{r.index, r.in}.enrol(b), e.Wants)
 	if r.in.FullSuite {
 		e.Wants = append(e.Wants, r.index.Need(enrolmentRepeats, families.GlitchIDs()...)...)
 		// A prefix can be read only after it has been written, and other requests could evict it.
@@ -195,6 +196,7 @@ func (r *Reading) foldClaims() *baseline.Baseline {
 // Fold returns the input's baseline with a check's window folded in. It needs no further reply.
 func (r *Reading) Fold(at time.Time) (*baseline.Baseline, error) {
 	b := r.foldClaims()
+	ownRequests{r.index, r.in}.fold(b)
 	b.Further = slices.Clone(b.Further)
 	for _, s := range b.Signatures() {
 		if s.Empty() || len(r.index.RepliesTo(s.IDs()...)) == 0 {

@@ -41,6 +41,8 @@ type Input struct {
 	Brief bool
 	// Context is how many tokens of input the user's own requests reach, if more than the default probe has.
 	Context int
+	// Requests lists the user's own requests.
+	Requests []OwnRequest
 	// MinScore is the least scorecard score that is admitted, or zero for any.
 	MinScore float64
 	Alpha    float64

@@ -24,6 +24,7 @@ const (
 	TemplateFile  FileKind = "a template"
 	ReferenceFile FileKind = "a reference"
 	ReportFile    FileKind = "a JSON report"
+	RequestsFile  FileKind = "a file of requests"
 )
 
 // Opening returns the start of a file as trimmed UTF-8. blank is set if writing to the path can lose nothing.
@@ -60,6 +61,8 @@ func KindOf(path string) (FileKind, error) {
 		return TemplateFile, nil
 	case isJSON && has(`"origin":`) && has(`"files":\s*\{`):
 		return ReferenceFile, nil
+	case isJSON && has(`\A[^\n]*"(messages|contents|input|custom_id)"\s*:`):
+		return RequestsFile, nil
 	default:
 		return "", nil
 	}

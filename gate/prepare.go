@@ -11,6 +11,7 @@ import (
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/reference"
+	"driftgate/probes/requests"
 )
 
 // Config is a config file, as the source of a gate and its targets.
@@ -165,6 +166,11 @@ func (c *Config) prepare(name string, getenv config.Getenv) (Target, error) {
 	}
 	t := c.Targets[name]
 	target := c.target(name, endpoint)
+	if t.Requests != "" {
+		if target.Requests, err = requests.Load(t.Requests, endpoint.API); err != nil {
+			return Target{}, fmt.Errorf("target %q: %w", name, err)
+		}
+	}
 	if t.Reference != "" {
 		built, err := reference.Load(t.Reference)
 		if err != nil {

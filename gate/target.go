@@ -13,6 +13,7 @@ import (
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/reference"
+	"driftgate/probes/requests"
 	"driftgate/probes/transport"
 )
 
@@ -28,6 +29,8 @@ type Target struct {
 	Context int
 	// Overrides take the place of the gate's settings.
 	Overrides config.Overrides
+	// Requests are the user's own, if any.
+	Requests requests.File
 	// Reference replaces the built-in catalogue's entry for the model.
 	Reference *reference.Expectation
 	// Approved is the lock entry or template to compare with, if any.

@@ -66,6 +66,10 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 	if target.Approved != nil {
 		w.input.Baseline = &target.Approved.Baseline
 	}
+	w.input.Requests = checks.OwnRequests(target.Requests, w.input.Baseline)
+	if !w.input.Quick {
+		defaultTokens += checks.ReasoningTokens(w.input.Baseline) + checks.RequestTokens(target.Requests)
+	}
 	w.host, w.settings, w.cap = f.hosts[address.Host()], s, cmp.Or(s.MaxTokens, defaultTokens)
 	if s.Timeout > 0 {
 		w.deadline = f.started.Add(s.Timeout)
@@ -79,6 +83,7 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 		w.info.Outage = &transport.Failure{Cause: transport.CauseRefused, Message: err.Error()}
 		return w
 	}
+	w.client.Families = append(w.client.Families, target.Requests.Family())
 	w.client.OnReply, w.info.Outage = w.onReply, w.host.dead()
 	return w
 }

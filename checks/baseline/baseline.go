@@ -33,6 +33,8 @@ type Baseline struct {
 	CachePart
 	GlitchPart
 	TasksPart
+	Reasoning ReasoningPart
+	Requests  RequestsPart
 	// Signature is the behaviour on short prompts, and Further that on other kinds of request.
 	Signature behaviour.Signature
 	Further   []behaviour.Signature

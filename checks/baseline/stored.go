@@ -54,6 +54,8 @@ var parts = []struct {
 	{families.Cache, func(b *Baseline) any { return &b.CachePart }},
 	{families.Glitches, func(b *Baseline) any { return &b.GlitchPart }},
 	{families.Tasks, func(b *Baseline) any { return &b.TasksPart }},
+	{families.Reasoning, func(b *Baseline) any { return &b.Reasoning }},
+	{families.Requests, func(b *Baseline) any { return &b.Requests }},
 	{family: families.Behaviour},
 	{family: families.Prose},
 	{family: families.Conversation},

@@ -49,7 +49,7 @@ func main() {
 func run(ctx context.Context, args []string, stdout io.Writer) error {
 	o := options{only: regexp.MustCompile("")}
 	flags := flag.NewFlagSet("benchmark", flag.ExitOnError)
-	on := flags.String("on", "simulator", "simulator or engine")
+	on := flags.String("on", "simulator", "simulator, engine, or requests for reasoning and own requests on the simulator")
 	flags.Func("only", "run only the rows whose `pattern` matches \"group: scenario\" or \"group: scenario, host\"", func(pattern string) (err error) {
 		o.only, err = regexp.Compile(pattern)
 		return err
@@ -71,8 +71,10 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	trial, results := simulate, &table{verbose: *verbose, settings: config.Settings{Suite: config.Suite(*suite)}}
 	if *on == "engine" {
 		trial, results.settings.Timeout = driveEngine, engineTimeout
+	} else if *on == "requests" {
+		trial = simulateApplications
 	} else if *on != "simulator" {
-		return fmt.Errorf("-on is simulator or engine, not %q", *on)
+		return fmt.Errorf("-on is simulator, requests or engine, not %q", *on)
 	}
 	// What was measured before an interruption is still worth printing.
 	defer results.print(stdout)

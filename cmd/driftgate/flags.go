@@ -95,6 +95,7 @@ func probeFlags() []cli.Flag {
 		textFlag(endpointGroup, "name", "the target's `NAME` in the lock (default: its model)"),
 		listFlag(endpointGroup, "accept-label", "let replies also name `MODEL`; * matches anything"),
 		textFlag(endpointGroup, "reference", "expect the input counts in `FILE`, from reference build"),
+		textFlag(endpointGroup, "requests", "also enrol and check your own request bodies, the JSON Lines in `FILE`"),
 		listFlag(endpointGroup, "route-header", "tell routes apart by the reply `HEADER`"),
 		textFlag(endpointGroup, "routing-header", "vary the request `HEADER` that the gateway binds routes to"),
 		textFlag(runGroup, "suite", "`SUITE`: quick for short prompts alone, default, or full for an audit"),

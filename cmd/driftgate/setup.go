@@ -59,7 +59,7 @@ func loadConfig(c *cli.Context) (*gate.Config, error) {
 func override[T comparable](setting *T, flag T) { *setting = cmp.Or(flag, *setting) }
 
 // targetFlags describe one target, and so mean nothing without --base-url.
-var targetFlags = []string{"model", "api", "accept-label", "reference", "template", "route-header", "routing-header"}
+var targetFlags = []string{"model", "api", "accept-label", "reference", "requests", "template", "route-header", "routing-header"}
 
 // targetFromFlags describes an endpoint. It takes nothing from the config's
 // targets, so that their keys never go to a URL that they were not meant for.
@@ -67,7 +67,7 @@ func targetFromFlags(c *cli.Context, baseURL, model, keyVariable string) config.
 	return config.Target{
 		BaseURL: baseURL, Model: model, API: apis.API(c.String("api")), APIKeyEnv: keyVariable,
 		Labels: list(c, "accept-label"), RouteHeaders: list(c, "route-header"), RoutingHeader: c.String("routing-header"),
-		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"),
+		NoLogprobs: c.Bool("no-logprobs"), Reference: c.String("reference"), Template: c.String("template"), Requests: c.String("requests"),
 	}
 }
 
@@ -222,7 +222,7 @@ func (j *job) oversights(c *cli.Context, names []string) []string {
 func (j *job) files(c *cli.Context) []string {
 	files := []string{configPath(c), j.lock.Path, j.config.Registry, c.String("ca-file"), c.String("observations"), c.String("out")}
 	for _, target := range j.config.Targets {
-		files = append(files, target.Template, target.Reference, target.CAFile)
+		files = append(files, target.Template, target.Reference, target.Requests, target.CAFile)
 	}
 	return files
 }

@@ -68,6 +68,7 @@ func Load(path string) (*File, error) {
 	lines := map[string]int{}
 	for name, target := range c.Targets {
 		target.Reference, target.Template, target.CAFile = c.resolve(target.Reference), c.resolve(target.Template), c.resolve(target.CAFile)
+		target.Requests = c.resolve(target.Requests)
 		c.Targets[name], lines[name] = target, c.lines["targets."+name]
 	}
 	c.order = slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Or(lines[a]-lines[b], cmp.Compare(a, b)) })

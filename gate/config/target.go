@@ -28,6 +28,7 @@ type Target struct {
 	RoutingHeader string            `yaml:"routing-header" json:"routing-header,omitempty" jsonschema:"a request header that the gateway binds routes to"`
 	NoLogprobs    bool              `yaml:"no-logprobs" json:"no-logprobs,omitempty" jsonschema:"enrol answers even where logprobs are served"`
 	Context       int               `yaml:"context" json:"context,omitempty" jsonschema:"how many tokens of input your requests reach; 4,300 are probed by default"`
+	Requests      string            `yaml:"requests" json:"requests,omitempty" jsonschema:"a JSON Lines file of your own request bodies, to enrol and check"`
 	Reference     string            `yaml:"reference" json:"reference,omitempty" jsonschema:"a file from driftgate reference build"`
 	Template      string            `yaml:"template" json:"template,omitempty" jsonschema:"a file from driftgate template build, to compare with in place of a lock entry"`
 	CAFile        string            `yaml:"ca-file" json:"ca-file,omitempty" jsonschema:"PEM certificates to trust beside the system's"`

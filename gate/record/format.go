@@ -86,6 +86,7 @@ type storedInput struct {
 	Reference      *reference.Expectation `json:"reference,omitempty"`
 	Paths          storedPaths            `json:"paths,omitzero"`
 	Peers          []storedPeer           `json:"peers,omitempty"`
+	Requests       []checks.OwnRequest    `json:"requests,omitempty"`
 	Quick          bool                   `json:"quick,omitempty"`
 	FullSuite      bool                   `json:"full_suite,omitempty"`
 	Bank           bool                   `json:"bank,omitempty"`
@@ -112,6 +113,7 @@ func (w Window) MarshalJSON() ([]byte, error) {
 		Bank:  in.Bank && w.Version > 1,
 		Paths: storedPaths{in.Paths.Include, in.Paths.Exclude}, Quick: in.Quick && w.Version > 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
+	input.Requests = in.Requests
 	for _, peer := range in.Peers {
 		stored := storedPeer{Name: peer.Name}
 		if peer.Baseline != nil {
@@ -134,6 +136,7 @@ func decodeWindow(text []byte) (Window, error) {
 		// Version 1 sent short prompts alone.
 		Quick: in.Quick || l.Version == 1, Brief: l.Version == 1, FullSuite: in.FullSuite, MinScore: in.MinScore, Alpha: in.Alpha,
 	}
+	input.Requests = in.Requests
 	for _, peer := range in.Peers {
 		known := baseline.Known{Name: peer.Name}
 		if peer.Baseline != nil && err == nil {

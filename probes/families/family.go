@@ -35,6 +35,7 @@ func All() Set {
 		Controls,
 		Conversation,
 		LongInput,
+		Reasoning,
 		Glitches,
 		WireProbes,
 		Cache,
