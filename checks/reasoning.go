@@ -205,9 +205,9 @@ func (r reasoning) coverage() []finding.Coverage {
 		lengths, asked := r.in.Baseline.Reasoning.Efforts[effort]
 		gap := whyNot(r.in, families.Reasoning)
 		switch {
-		case gap != "":
 		case !inSuite:
-			gap = "only in --suite full"
+			gap = "needs --suite full"
+		case gap != "":
 		case !asked:
 			gap = notEnrolled
 		case len(lengths) == 0:

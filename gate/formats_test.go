@@ -101,7 +101,7 @@ func TestVersion1EntriesStillGate(t *testing.T) {
 			require.NoError(t, err)
 			checked := e.check()
 			assert.Equal(t, report.Admitted, checked.Decision, "%v", messages(checked))
-			assert.Regexp(t, "Not covered: streams.*long input .`driftgate approve --add` enrols them", checked.Caveats)
+			assert.Regexp(t, "Not covered: streams.*long input[^(]* .`driftgate approve --add` enrols them", checked.Caveats)
 			assert.Equal(t, report.Rejected, e.set(otherModel).check().Decision)
 
 			e.set(func(c *sim.Config) { c.Backend.Weights-- }).approve()
