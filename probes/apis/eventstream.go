@@ -9,7 +9,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 	"github.com/tidwall/gjson"
 
 	"driftgate/probes/transport"
