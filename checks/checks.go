@@ -23,6 +23,10 @@ type Check struct {
 // All is the one list of checks, and hands each the measurements that it needs. Their probes are sent in this order.
 func All() []Check {
 	return []Check{
+		// A broken wire also moves behaviour, so its findings come first.
+		featuresCheck.runs(func(r *Reading) finding.Result {
+			return r.features.run(established(r.wireFaults, r.billFaults, r.in.wireBaseline()), r.replay != "")
+		}),
 		judgeCheck.runs(func(r *Reading) finding.Result {
 			return judge{r.index, r.in.Baseline, r.conduct, r.routes, r.counts.inputs, r.in.FullSuite, behaviourCoverage(r.in)}.run()
 		}),
@@ -31,7 +35,9 @@ func All() []Check {
 		}),
 		referenceCheck.runs(func(r *Reading) finding.Result { return checkReference(r.index, r.counts) }),
 		identityCheck.runs(func(r *Reading) finding.Result { return checkIdentity(r.index, r.naming) }),
-		usageCheck.runs(func(r *Reading) finding.Result { return checkUsage(r.index, r.in.Script, r.billFaults, r.replay != "") }),
+		usageCheck.runs(func(r *Reading) finding.Result {
+			return checkUsage(r.bills, r.billFaults, countsDue(r.in, r.counts), r.replay != "")
+		}),
 		protocolCheck.runs(func(r *Reading) finding.Result {
 			return checkProtocol(r.wire, r.in.wireBaseline(), r.wireFaults, r.temperature.wants, r.replay != "")
 		}),

@@ -36,7 +36,12 @@ func compareCounts(w *window.Index, b *baseline.Baseline, c counts) (result find
 		return result
 	}
 	enrolled := list.Where(families.CountIDs(), func(id probes.ID) bool { return b.Counts[id.Name()] != 0 })
+	if c.asApproved {
+		// Every prompt's count is compared, so the other count probes are needed only to explain a difference.
+		enrolled = list.Where(enrolled, func(id probes.ID) bool { return id.Name() == families.Hello || len(w.Asked(id)) > 0 })
+	}
 	result.Wants = w.Need(1, enrolled...)
+	result.Urgent = !c.asApproved && len(result.Wants) > 0
 	pairs, found := c.toBaseline.pairs, c.toBaseline.fault(inputCountChanged, c.vocabulary, b.Vocabulary)
 	if offset, constant := constantOffset(pairs); constant && abs(offset) <= longestDateStep && c.official == nil {
 		found.Message += ", unless the chat template holds today's date"

@@ -53,7 +53,11 @@ func readVariation(w *window.Index) (v variation) {
 	}
 	var varying [][]probes.Observation
 	for _, id := range list.Where(w.Probes(), countsSteadily) {
-		for _, alike := range list.Groups(w.BilledTo(id), func(o probes.Observation) request {
+		// A gateway that gives streams ids of its own hides which route they took.
+		replies := list.Where(w.BilledTo(id), func(o probes.Observation) bool {
+			return len(w.Routes) < 2 || slices.Contains(w.Routes, window.RouteOf(o))
+		})
+		for _, alike := range list.Groups(replies, func(o probes.Observation) request {
 			return request{window.RouteOf(o), o.Sent.System, o.Sent.Reasoning}
 		}) {
 			if len(alike) > 1 {

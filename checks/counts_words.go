@@ -31,6 +31,10 @@ func (c countComparison) fault(rule finding.Rule, vocabulary, family string) fin
 
 // describe leads with what the difference means for the bill.
 func (c countComparison) describe() string {
+	if perMessage := c.perMessage(); perMessage != 0 {
+		return fmt.Sprintf("The chat template changed: every message costs %s %s",
+			words.Plural(abs(perMessage), "token"), map[bool]string{true: "more", false: "less"}[perMessage > 0])
+	}
 	pattern, found := c.pattern()
 	_, excess := totals(c.pairs)
 	switch {
@@ -42,6 +46,17 @@ func (c countComparison) describe() string {
 	default:
 		return "Undercounted: " + pattern
 	}
+}
+
+// perMessage is what each message has gained, if a chat of two has gained twice what a chat of one has.
+// A hidden prompt or padding would come once.
+func (c countComparison) perMessage() int {
+	one, steady := constantOffset(list.Where(c.pairs, func(pair CountPair) bool { return !pair.system }))
+	two, alike := constantOffset(list.Where(c.pairs, func(pair CountPair) bool { return pair.system }))
+	if !steady || !alike || two != 2*one {
+		return 0
+	}
+	return one
 }
 
 // pattern finds the simplest rule that explains every difference.

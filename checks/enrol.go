@@ -84,7 +84,7 @@ func (r *Reading) Enrolment(modes []families.Kind, at time.Time) Enrolment {
 	if !r.in.Quick && (pending || main != nil) {
 		e.enrolFurther(b, cmp.Or(main, &b.Signature), modes[max(0, slices.Index(modes, e.Script.Mode)):], r.in.length())
 	}
-	e.Wants = slices.Concat(r.index.Need(2, families.CountIDs()...), r.freshness.enrolmentWants(), e.Wants)
+	e.Wants = slices.Concat(r.index.Need(1, families.CountIDs()...), r.freshness.enrolmentWants(), e.Wants)
 	e.Wants = slices.Concat(reasoning{r.index, r.in}.enrol(b), ownRequests{r.index, r.in}.enrol(b), e.Wants)
 	if r.in.FullSuite {
 		e.Wants = append(e.Wants, r.index.Need(enrolmentRepeats, families.GlitchIDs()...)...)
@@ -170,6 +170,7 @@ func (r *Reading) foldWire() *baseline.Baseline {
 	enrolCounts(b, r.index, r.counts)
 	r.wire.enrolQuirks(b, r.wireFaults)
 	r.freshness.enrol(b)
+	r.features.enrol(b)
 	b.Output = r.bills.enrolOutput(b.Output)
 	b.FirstTokenMS = firstTokenMS(r.index)
 	if r.in.FullSuite {

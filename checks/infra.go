@@ -6,11 +6,9 @@ import (
 
 	"driftgate/checks/baseline"
 	"driftgate/checks/finding"
-	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/checks/internal/words"
 	"driftgate/checks/stats"
-	"driftgate/probes"
 	"driftgate/probes/families"
 )
 
@@ -29,11 +27,20 @@ var (
 	}
 )
 
-// firstTokenMS is the median latency of the count probes, which end with their first token.
-func firstTokenMS(w *window.Index) float64 {
-	latencies := list.Each(w.RepliesTo(families.CountIDs()...), func(o probes.Observation) float64 { return o.LatencyMS })
-	return math.Round(stats.Quantile(0.5, latencies))
+// firstTokens lists how long short prompts took to their first token. Count probes and logprobs end with it.
+func firstTokens(w *window.Index) (times []float64) {
+	for _, o := range w.Replies {
+		switch kind := o.Probe.Kind(); {
+		case kind == families.Count, kind == families.Logprobs:
+			times = append(times, o.LatencyMS)
+		case o.Probe == families.Echo.ID(0) && o.FirstTokenMS > 0 && !thinks(o):
+			times = append(times, o.FirstTokenMS)
+		}
+	}
+	return times
 }
+
+func firstTokenMS(w *window.Index) float64 { return math.Round(stats.Quantile(0.5, firstTokens(w))) }
 
 func compareSpeed(w *window.Index, b *baseline.Baseline) (result finding.Result) {
 	// Load alone doubles latency, and tens of milliseconds are the network's.
@@ -45,7 +52,7 @@ func compareSpeed(w *window.Index, b *baseline.Baseline) (result finding.Result)
 	switch {
 	case b.API == "":
 		signal = finding.Signal{Channel: finding.Speed, Movement: finding.Skipped, Detail: "a template has no speed"}
-	case len(w.RepliesTo(families.CountIDs()...)) < fewestTimed:
+	case len(firstTokens(w)) < fewestTimed:
 		signal.Movement = finding.Unmeasured
 	case max(now, then) > ratio*min(now, then) && math.Abs(now-then) > leastMS:
 		signal.Movement = finding.Moved
@@ -81,8 +88,7 @@ func compareCache(w *window.Index, b *baseline.Baseline, fullSuite bool) (result
 		// One at a time, since a prefix can be read only after it has been written. Hits are never guaranteed.
 		if wants := w.Need(min(replies+1, enrolmentRepeats), families.CacheID); len(wants) > 0 {
 			signal.Movement, result.Wants = finding.Unmeasured, append(result.Wants, wants...)
-		} else {
-			signal.Movement = finding.Moved
+		} else if signal.Movement = finding.Moved; !marksPrefixes(b.API) || !b.Has(families.Features) {
 			result.Findings = append(result.Findings, finding.Finding{
 				Rule: cacheChanged.ID, Expected: signal.Expected, Observed: "no cache hits",
 				Message: fmt.Sprintf("no cache hit in %s to one long prefix; the baseline had hits", words.Plural(replies, "reply")),

@@ -49,7 +49,9 @@ func overCap(o probes.Observation) bool { return o.Text.Words > o.Sent.Cap }
 
 // outputBills returns the replies whose bill can be held against their cap.
 func (b bills) outputBills() []probes.Observation {
-	return list.Where(b.Replies, func(o probes.Observation) bool { return window.Billed(o) && o.Probe != families.LearnID })
+	return list.Where(b.Replies, func(o probes.Observation) bool {
+		return window.Billed(o) && o.Probe != families.LearnID && !leavesCapOpen(o)
+	})
 }
 
 func beyondCap(replies []probes.Observation) int {
@@ -74,10 +76,21 @@ func (b bills) enrolOutput(earlier baseline.OutputBill) baseline.OutputBill {
 		bill.PerWord = []float64{stats.Rounded(stats.Quantile(0.5, ratios)), stats.Rounded(stats.Quantile(0.9, ratios))}
 	}
 	maps.Copy(bill.Texts, earlier.Texts)
-	for _, o := range list.Where(greedyReplies(b.Index, b.script), func(o probes.Observation) bool { return window.Billed(o) && !thinks(o) }) {
+	for _, o := range list.Where(b.fixedReplies(), func(o probes.Observation) bool { return window.Billed(o) && !thinks(o) }) {
 		bill.Texts[o.Text.Hash] = max(bill.Texts[o.Text.Hash], visible(o))
 	}
 	return bill
+}
+
+// billedAtCap reports whether a reply that ended by itself is billed its whole cap, which its text is far too short to fill.
+func billedAtCap(o probes.Observation) bool {
+	ended := o.Finish == apis.FinishStop || o.Finish == apis.FinishTool
+	return ended && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0 && visible(o) > 2*(o.Text.Bytes+mostInvisible)
+}
+
+// fixedReplies returns the replies to the requests whose text is mostly the same from one window to the next.
+func (b bills) fixedReplies() []probes.Observation {
+	return append(greedyReplies(b.Index, b.script), b.RepliesTo(families.Echo.ID(0))...)
 }
 
 // paddedOutput holds each reply against the most that it can honestly cost.
@@ -88,7 +101,7 @@ func (b bills) paddedOutput() finding.Fault {
 		bill = b.sameAPI.Output
 	}
 	capHolds := len(list.Where(b.outputBills(), overCap)) < 2
-	fixed := list.Each(greedyReplies(b.Index, b.script), func(o probes.Observation) probes.ID { return o.Probe })
+	fixed := list.Each(b.fixedReplies(), func(o probes.Observation) probes.ID { return o.Probe })
 	// A quartile of fewer lists is too unsteady to hold against approval.
 	const fewestLists = 16
 	lists := b.listBills()
@@ -107,7 +120,13 @@ func (b bills) paddedOutput() finding.Fault {
 			allowance = max(allowance, mostInvisible/2)
 		}
 		if cost, known := bill.Texts[o.Text.Hash]; known && slices.Contains(fixed, o.Probe) && !thinks(o) && cost+1 < fair {
-			fair, allowance = cost, 1
+			// The echo is sent so often that a route which counts a few marks more would soon reproduce.
+			if fair, allowance = cost, 1; o.Probe.Kind() == families.Feature {
+				allowance = mostInvisible
+			}
+		}
+		if billedAtCap(o) {
+			fair = o.Text.Bytes
 		}
 		if dearLists && o.Probe.Kind() == families.Items {
 			fair, allowance = int(math.Round(bill.PerWord[0]*float64(o.Text.Words))), 0
@@ -117,9 +136,13 @@ func (b bills) paddedOutput() finding.Fault {
 			reported, honest = reported+visible(o), honest+fair
 		}
 	}
+	lead := "Overbilled"
+	if 2*len(list.Where(offenders, func(o probes.Observation) bool { return o.Usage.Output == o.Sent.Cap })) > len(offenders) {
+		lead = "Output is billed at the cap"
+	}
 	return finding.Fault{Offenders: offenders, Needed: 3, Finding: finding.Finding{
 		Rule: outputPadded.ID, Expected: "output counts within the cap and the text", Observed: "padded output counts",
-		Message: fmt.Sprintf("Overbilled: %s billed %d output tokens for at most %d (+%d tokens, +%s)", words.Plural(len(offenders), "reply"),
+		Message: fmt.Sprintf("%s: %s billed %d output tokens for at most %d (+%d tokens, +%s)", lead, words.Plural(len(offenders), "reply"),
 			reported, honest, reported-honest, words.Percent(stats.Share(reported-honest, honest))),
 	}}
 }

@@ -74,9 +74,10 @@ func checkProtocol(w wire, b *baseline.Baseline, faults []wireFault, temperature
 	if replayed {
 		return finding.Skip("replayed replies say nothing about the wire")
 	}
-	wanted := []probes.ID{
-		w.script.Variant(families.Buffered), w.script.Variant(families.Streamed), families.StopID,
-		families.CountID(families.ShortSystem), families.CountID(families.LongSystem),
+	wanted := []probes.ID{w.script.Variant(families.Buffered), w.script.Variant(families.Streamed), families.StopID}
+	// With this family, they are sent once the count of a conversation is off.
+	if system := systemProbes(); b == nil || !b.Has(families.Features) || len(w.Asked(system[0])) > 0 {
+		wanted = append(wanted, system...)
 	}
 	result := finding.Result{Wants: slices.Concat(w.Need(1, wanted...), temperatureWants)}
 	if len(w.Asked(families.MalformedID)) == 0 {
@@ -117,7 +118,7 @@ func (w wire) faults(t temperature) []wireFault {
 			Finding: finding.Finding{Rule: rule.ID, Message: message, Expected: expected, Observed: observed}, Offenders: offenders, Needed: needed,
 		}, tolerable}
 	}
-	replies := list.Where(w.Replies, func(o probes.Observation) bool { return o.Probe != families.LearnID })
+	replies := list.Where(w.Replies, func(o probes.Observation) bool { return o.Probe != families.LearnID && !leavesCapOpen(o) })
 	streamed := w.script.Variant(families.Streamed)
 	cut := test(streamCut, false, habit, w.cutStreams(), "whole streams", "the streamed reply ends before the same buffered one does")
 	cut.Control = []probes.ID{w.script.Variant(families.Buffered)}

@@ -26,6 +26,7 @@ type Reading struct {
 	wireFaults  []wireFault
 	bills       bills
 	billFaults  billFaults
+	features    features
 	// templates is empty unless the endpoint is to be identified, and scorecard outside the full suite.
 	templates   ranking
 	scorecard   scorecard.Input
@@ -56,6 +57,7 @@ func Read(in Input) *Reading {
 	if consultsBank(in) {
 		r.resemblance = readResemblance(w, in.Model)
 	}
+	r.features = readFeatures(w, in, r.counts, r.conduct)
 	if in.Identify {
 		r.templates = rankTemplates(w, in.Templates, in.Alpha)
 	}

@@ -119,15 +119,20 @@ func checkShape(w *window.Index, b *baseline.Baseline, paths PathFilter) finding
 	if b == nil {
 		return finding.Skip("no lock entry for this API to compare with")
 	}
-	result := finding.Result{Wants: w.Need(1, families.CountID(families.Hello), families.CountID(families.ShortSystem), families.CountID(families.LongSystem))}
+	result := finding.Result{Wants: w.Need(1, families.CountID(families.Hello))}
 	changes := map[string][]string{}
-	if shapes := shapesIn(w); len(shapes) >= 2 {
+	if shapes := shapesIn(w); len(shapes) > 0 {
 		// Only what every reply shows counts, which also reproduces it.
 		now := mergeShapes(nil, shapes)
 		for _, path := range list.Where(pathsIn([]map[string]string{b.Shape, now}), paths.selects) {
 			if rule, change := shapeChange(b.API, path, b.Shape, now); change != "" {
 				changes[rule.ID] = append(changes[rule.ID], change)
 			}
+		}
+	}
+	if len(changes) > 0 {
+		if result.Wants, result.Urgent = w.Need(1, systemProbes()...), true; len(shapesIn(w)) < 2 {
+			clear(changes)
 		}
 	}
 	verbs := map[string]string{requiredRemoved.ID: "removed", fieldRetyped.ID: "retyped", optionalRemoved.ID: "removed", fieldAdded.ID: "added"}

@@ -55,8 +55,25 @@ var usageCheck = Check{
 	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, inputVaries, outputPadded, streamUsageDiffers},
 }
 
-func checkUsage(w *window.Index, script families.Script, found billFaults, replayed bool) finding.Result {
-	result := finding.Result{Wants: w.Need(1, append(families.CountIDs(), script.Variant(families.Buffered), script.Variant(families.Streamed))...)}
+// countsDue lists the count probes of a window. Against a baseline every prompt's count is compared, so a few will do until one differs.
+func countsDue(in Input, c counts) []probes.ID {
+	few := func(names ...string) []probes.ID { return list.Each(names, families.CountID) }
+	switch b := in.wireBaseline(); {
+	case b == nil, !c.asApproved, in.Enrolling, in.FullSuite:
+		return families.CountIDs()
+	case in.Quick:
+		return few(families.Hello, families.ShortSystem, families.LongSystem, families.SpecialTokens)
+	case b.Has(families.Features) && b.Signature.Greedy:
+		// Conversations show what becomes of a system message. A model that thinks needs the others for its speed.
+		return few(families.Hello)
+	default:
+		return families.CountIDs()
+	}
+}
+
+func checkUsage(b bills, found billFaults, due []probes.ID, replayed bool) finding.Result {
+	w := b.Index
+	result := finding.Result{Wants: w.Need(1, append(due, b.script.Variant(families.Buffered), b.script.Variant(families.Streamed))...)}
 	faults := append([]finding.Fault{found.missing, found.arithmetic}, found.input...)
 	// Replies that a cache mixed up say nothing about each other.
 	if !replayed {
@@ -65,8 +82,21 @@ func checkUsage(w *window.Index, script families.Script, found billFaults, repla
 	for _, f := range faults {
 		w.Reproduce(&result, f)
 	}
-	result.Conclude(usageCheck.Rules, "", words.Plural(len(list.Where(w.Replies, window.Billed)), "bill")+" add up and fit their replies")
+	result.Conclude(usageCheck.Rules, "", b.assurance())
 	return result
+}
+
+// assurance says what vouches for the counts. Bills that merely agree with each other can all be padded.
+func (b bills) assurance() string {
+	billed := words.Plural(len(list.Where(b.Replies, window.Billed)), "bill")
+	switch c := b.counts; {
+	case c.official != nil && c.label == "" && len(c.toReference.pairs) > 0 && len(c.toReference.differing) == 0:
+		return billed + " add up and fit their replies"
+	case c.asApproved && len(c.toBaseline.pairs) > 0:
+		return billed + " as at approval, not verified: no public tokenizer vouches for the counts"
+	default:
+		return "billing not verified: nothing vouches for the counts of " + billed
+	}
 }
 
 // bills is what it takes to audit a window's usage.

@@ -42,7 +42,7 @@ func TestBillsAreHeldToWhatHostsReallyDo(t *testing.T) {
 		script := families.Script{Seed: "s", Mode: families.Greedy}
 		tc.reply.Probe = script.Prompt(1)
 		r := Read(Input{Script: script, Observations: slices.Repeat([]probes.Observation{tc.reply}, 4)})
-		rules := list.Each(checkUsage(r.index, script, r.billFaults, false).Findings, func(f finding.Finding) string { return f.Rule })
+		rules := list.Each(checkUsage(r.bills, r.billFaults, nil, false).Findings, func(f finding.Finding) string { return f.Rule })
 		assert.ElementsMatch(t, list.Set([]string{tc.rule.ID}), rules, name)
 	}
 }

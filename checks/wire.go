@@ -17,13 +17,19 @@ type wire struct {
 	script families.Script
 }
 
+func systemProbes() []probes.ID {
+	return []probes.ID{families.CountID(families.ShortSystem), families.CountID(families.LongSystem)}
+}
+
+func leavesCapOpen(o probes.Observation) bool { return o.Probe == families.OpenStory.ID(0) }
+
 // droppedSystem returns the replies to the two system prompts that count the same.
 func (w wire) droppedSystem() []probes.Observation {
 	// Counts that never move are the usage check's matter.
 	if len(list.Set(list.Each(w.BilledTo(families.CountIDs()...), inputOf))) < 2 {
 		return nil
 	}
-	replies := w.BilledTo(families.CountID(families.ShortSystem), families.CountID(families.LongSystem))
+	replies := w.BilledTo(systemProbes()...)
 	return list.Where(replies, func(a probes.Observation) bool {
 		return slices.ContainsFunc(replies, func(b probes.Observation) bool {
 			return a.Probe != b.Probe && window.RouteOf(a) == window.RouteOf(b) && inputOf(a) == inputOf(b)

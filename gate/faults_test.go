@@ -24,6 +24,7 @@ var faults = []struct {
 	message  string
 	// blind is a rule that must reject without a baseline too.
 	blind string
+	suite config.Suite
 }{
 	{name: "another model", fault: otherModel, rules: []string{"drift-confirmed"}, message: "Another model answers:"},
 	{name: "another model, answers", honest: noLogprobs, fault: otherModel, rules: []string{"drift-confirmed"}},
@@ -49,7 +50,9 @@ var faults = []struct {
 	{name: "hidden prompt", fault: func(c *sim.Config) { c.HiddenSystem = 17 },
 		rules: []string{"input-count-changed", "reference-mismatch", "small-shift"}, message: "17 input tokens that were not sent", blind: "reference-mismatch"},
 	{name: "huge prompt without a system message", fault: func(c *sim.Config) { c.HiddenSystem, c.HiddenOnlyWithoutSystem = 7568, true },
-		rules: []string{"input-count-changed", "reference-mismatch"}, message: "without a system message, 7568 input tokens that were not sent", blind: "reference-mismatch"},
+		rules: []string{"input-count-changed", "small-shift"}, message: "without a system message, 7568 input tokens that were not sent", blind: "reference-mismatch", suite: config.QuickSuite},
+	{name: "huge prompt, which uses up the budget", fault: func(c *sim.Config) { c.HiddenSystem, c.HiddenOnlyWithoutSystem = 7568, true },
+		rules: []string{"input-count-changed", "small-shift"}, message: "7568 input tokens that were not sent"},
 	{name: "constant padding", fault: func(c *sim.Config) { c.InputPadding = 2000 },
 		rules: []string{"input-count-changed", "reference-mismatch"}, message: "a hidden prompt or padding", blind: "reference-mismatch"},
 	{name: "one extra token", fault: func(c *sim.Config) { c.InputPadding = 1 },
@@ -62,7 +65,7 @@ var faults = []struct {
 		rules: []string{"reference-mismatch", "input-count-changed"}, message: "counts are 100% high", blind: "reference-mismatch"},
 	{name: "constant input", fault: func(c *sim.Config) { c.ConstantInput = 25 },
 		rules: []string{"input-constant", "input-count-changed", "reference-mismatch"}, blind: "input-constant"},
-	{name: "20% output padding", fault: func(c *sim.Config) { c.OutputPaddingPercent = 20 }, rules: []string{"output-padded"}, message: "+17%", blind: "output-padded"},
+	{name: "20% output padding", fault: func(c *sim.Config) { c.OutputPaddingPercent = 20 }, rules: []string{"output-padded"}, message: "+19%", blind: "output-padded"},
 	{name: "20% output padding, answers", honest: noLogprobs, fault: func(c *sim.Config) { c.OutputPaddingPercent = 20 }, rules: []string{"output-padded"}, blind: "output-padded"},
 	{name: "20% output padding, reasoning", honest: reasoning, fault: func(c *sim.Config) { c.OutputPaddingPercent = 20 }, rules: []string{"output-padded"}},
 	{name: "no usage", fault: func(c *sim.Config) { c.NoUsage = true }, rules: []string{"usage-missing", "field-required-removed"}, blind: "usage-missing"},
@@ -70,7 +73,9 @@ var faults = []struct {
 	{name: "streams recounted", fault: func(c *sim.Config) { c.StreamInputPadding = 4 }, rules: []string{"stream-usage-differs"}, message: "+4 tokens", blind: "stream-usage-differs"},
 
 	{name: "system prompt dropped", fault: func(c *sim.Config) { c.DropSystem = true },
-		rules: []string{"system-prompt-dropped", "input-count-changed"}, message: "adds no input tokens", blind: "system-prompt-dropped"},
+		rules: []string{"system-prompt-dropped", "input-count-changed"}, message: "adds no input tokens", blind: "system-prompt-dropped", suite: config.QuickSuite},
+	{name: "system prompt dropped from conversations", fault: func(c *sim.Config) { c.DropSystem = true },
+		rules: []string{"system-prompt-dropped", "input-count-changed", "gray-routing"}, message: "adds no input tokens"},
 	{name: "stream cut", fault: func(c *sim.Config) { c.CutStream = true }, rules: []string{"stream-cut"}, message: "ends before", blind: "stream-cut"},
 	{name: "stream cut, reasoning", honest: reasoning, fault: func(c *sim.Config) { c.CutStream = true }, rules: []string{"stream-cut"}, blind: "stream-cut"},
 	{name: "temperature dropped", fault: func(c *sim.Config) { c.DropTemperature = true }, rules: []string{"temperature-ignored"}, blind: "temperature-ignored"},
@@ -110,7 +115,9 @@ func TestFaultsAreCaughtByTheirKind(t *testing.T) {
 			if tc.honest != nil {
 				e.set(tc.honest)
 			}
-			got := e.approve().set(tc.fault).check()
+			e.approve().gate.Suite = tc.suite
+			got := e.set(tc.fault).check()
+			e.gate.Suite = ""
 			decision := tc.decision
 			if decision == "" {
 				decision = report.Rejected

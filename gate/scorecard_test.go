@@ -232,7 +232,10 @@ func TestScorecardStaysWithinItsTokensAndStoresNoText(t *testing.T) {
 	rig := newCardRig(t, apis.OpenAI, capable())
 	live := rig.check()
 	assert.Equal(t, 1.0, live.Scorecard.Coverage)
-	assert.LessOrEqual(t, live.Window.Tokens, 4500)
+	// The default suite's long probe comes on top.
+	observations := rig.window.Input.Observations
+	long := slices.IndexFunc(observations, func(o probes.Observation) bool { return o.Probe == families.RecallStart.ID(families.DefaultLength) })
+	assert.LessOrEqual(t, live.Window.Tokens-observations[long].Tokens(), 4500)
 
 	stored, err := json.Marshal(rig.window.Input.Observations)
 	require.NoError(t, err)
@@ -400,7 +403,7 @@ func TestAnApprovedFeatureThatIsLostRejects(t *testing.T) {
 		"refused":     {capable(), &cardIntercept{`"tools"`, 400, "no"}, report.Rejected, []string{"feature-lost tools"}},
 		"dropped":     {sim.Config{Key: cardKey, Answer: solveExcept("stripes", saying("No."))}, nil, report.Rejected, []string{"feature-lost vision"}},
 		"seven slips": {sim.Config{Key: cardKey, Answer: solveExcept("stripes", slips)}, nil, report.Admitted, nil},
-		"throttled":   {capable(), &cardIntercept{`"tools"`, 429, "no"}, report.NotScored, []string{"score-unmeasured tools"}},
+		"throttled":   {capable(), &cardIntercept{`"tools"`, 429, "no"}, report.NotScored, []string{"features-unmeasured thinking-loop", "score-unmeasured tools"}},
 	} {
 		rig.provider.Set(test.config)
 		rig.intercept.Store(test.refusal)

@@ -35,6 +35,7 @@ type Baseline struct {
 	TasksPart
 	Reasoning ReasoningPart
 	Requests  RequestsPart
+	Delivery  FeaturesPart
 	// Signature is the behaviour on short prompts, and Further that on other kinds of request.
 	Signature behaviour.Signature
 	Further   []behaviour.Signature

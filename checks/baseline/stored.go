@@ -56,6 +56,7 @@ var parts = []struct {
 	{families.Tasks, func(b *Baseline) any { return &b.TasksPart }},
 	{families.Reasoning, func(b *Baseline) any { return &b.Reasoning }},
 	{families.Requests, func(b *Baseline) any { return &b.Requests }},
+	{families.Features, func(b *Baseline) any { return &b.Delivery }},
 	{family: families.Behaviour},
 	{family: families.Prose},
 	{family: families.Conversation},

@@ -36,6 +36,7 @@ func All() Set {
 		Conversation,
 		LongInput,
 		Reasoning,
+		Features,
 		Glitches,
 		WireProbes,
 		Cache,

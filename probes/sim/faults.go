@@ -46,6 +46,8 @@ const (
 	IgnoreEffort   FaultKind = "ignore-effort"   // every effort and budget thinks like medium
 	LowerEffort    FaultKind = "lower-effort"    // thinking changes by Percent, to a third by default
 	DropThinking   FaultKind = "drop-thinking"
+	DefaultCap     FaultKind = "default-cap"  // a request without a cap gets one of Tokens
+	RefuseTools    FaultKind = "refuse-tools" // a 400 for a request with tools
 	ClampOutput    FaultKind = "clamp-output" // the cap is at most Tokens, 1,024 by default
 )
 
@@ -55,6 +57,8 @@ const (
 	ToolCallAsText         FaultKind = "tool-call-as-text"
 	EmptyStreamedArguments FaultKind = "empty-streamed-arguments"
 	CorruptStream          FaultKind = "corrupt-stream" // Percent of streamed non-ASCII characters, 2 by default, become U+FFFD
+	CutStream              FaultKind = "cut-stream"     // a stream loses its second half, and reports a clean stop
+	SlipFormat             FaultKind = "slip-format"    // the model writes prose in place of a call or JSON, as honest ones do at times
 	LeakReasoning          FaultKind = "leak-reasoning" // the text begins with a think tag
 )
 
@@ -71,6 +75,7 @@ var faultKinds = []FaultKind{
 	DropEarlierTurns, DropEarlierReasoning, DropEarlierCalls, DropToolResults, DropTools, IgnoreSchema, CutInputStart, CutInputMiddle,
 	CutInputEnd, RefuseInput, ChangeTemplate, IgnoreEffort, LowerEffort, DropThinking, ClampOutput, EmptyReply, ToolCallAsText,
 	EmptyStreamedArguments, CorruptStream, LeakReasoning, InflateInput, InflateOutput, BillCap, InventReasoning, LoseCache,
+	CutStream, SlipFormat, DefaultCap, RefuseTools,
 }
 
 // The default sizes, from the reports.

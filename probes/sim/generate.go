@@ -24,6 +24,9 @@ func (x *exchange) generate() {
 	if fault, ok := x.faults[ClampOutput]; ok {
 		limit = min(limit, cmp.Or(fault.Tokens, clampedOutput))
 	}
+	if fault, ok := x.faults[DefaultCap]; ok && !given(x.limit) {
+		limit = fault.Tokens
+	}
 	if x.hit(EmptyReply) {
 		return
 	}
@@ -52,7 +55,7 @@ func (x *exchange) generate() {
 	case x.call.Tool != "":
 		x.finish = finishTool
 	}
-	if x.CutStream && x.stream {
+	if (x.CutStream || x.hit(CutStream)) && x.stream {
 		x.tokens, x.finish, x.call = x.tokens[:(len(x.tokens)+1)/2], finishStop, Reply{}
 	}
 }

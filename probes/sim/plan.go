@@ -81,7 +81,7 @@ func (x *exchange) plan(m *model, system string, prompt uint64) script {
 // formal plans a tool call or JSON, if the request calls for one and the model is capable of it.
 func (x *exchange) formal(m *model, asked string) (plan script, ok bool) {
 	switch t, called := x.pickTool(asked); {
-	case !x.Capable:
+	case !x.Capable, x.hit(SlipFormat):
 		return script{}, false
 	case called:
 		x.call = Reply{Tool: t.name, Arguments: instance(t.parameters, asked)}

@@ -36,6 +36,8 @@ func (x *exchange) refuseAtBackend() *failure {
 	case x.hit(RefuseInput):
 		return invalid("context_length_exceeded", "messages",
 			"This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.", x.faults[RefuseInput].Over, x.sentTokens)
+	case x.hit(RefuseTools) && len(x.tools) > 0:
+		return unsupported("tools", "")
 	case !x.logprobs || b.LogprobsStatus == 0:
 		return nil
 	case b.LogprobsStatus == http.StatusBadRequest:

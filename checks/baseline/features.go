@@ -1,0 +1,28 @@
+package baseline
+
+import (
+	"driftgate/probes"
+	"driftgate/probes/families"
+)
+
+// FeaturesPart is what reached the model at approval, and what came back.
+type FeaturesPart struct {
+	// Reaching lists the parts of a request that added input tokens, and Working the exercises that the model did steadily.
+	Reaching []families.Part     `json:"reaching,omitempty"`
+	Working  []families.Exercise `json:"working,omitempty"`
+	// Garbles is set when streams held broken characters, and ThinkTags when replies began with a think tag.
+	Garbles   bool `json:"garbles,omitempty"`
+	ThinkTags bool `json:"think_tags,omitempty"`
+	// InputLimit is the longest text that arrived whole, in tokens, where the long probe did not.
+	InputLimit int                        `json:"input_limit,omitempty"`
+	Replies    map[probes.ID]FeatureReply `json:"replies,omitempty"`
+}
+
+// FeatureReply is the size of a probe's replies.
+type FeatureReply struct {
+	// Input holds the input count of each route that counted steadily.
+	Input map[string]int `json:"input,omitempty"`
+	// Bytes and Output are the medians of the text's length and of the output count.
+	Bytes  int `json:"bytes,omitempty"`
+	Output int `json:"output,omitempty"`
+}
