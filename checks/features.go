@@ -216,7 +216,10 @@ func (f features) enrol(b *baseline.Baseline) {
 	}
 	part := f.seen()
 	if search := f.searchLength(); search.fresh {
-		part.InputLimit = search.limit()
+		part.InputLimit, part.InputWhole = search.limit(), 0
+		if search.mishap == "" && slices.ContainsFunc(f.Replies, func(o probes.Observation) bool { return lengthOf(o.Probe) == search.broken }) {
+			part.InputWhole = search.broken
+		}
 	}
 	replies := map[probes.ID]baseline.FeatureReply{}
 	for _, id := range list.Where(f.Probes(), func(id probes.ID) bool { return id.Kind() == families.Feature && len(f.RepliesTo(id)) > 0 }) {

@@ -74,7 +74,9 @@ func isLong(s behaviour.Signature) bool { return s.Setting == families.AfterLong
 func (f features) hasLongSignature() bool { return slices.ContainsFunc(f.in.further(), isLong) }
 
 // checkedLength stays a little under an approved limit, so that a date in the template cannot pass it.
-func (f features) checkedLength() int { return int(wholeShare * float64(f.approved.InputLimit)) }
+func (f features) checkedLength() int {
+	return max(int(wholeShare*float64(f.approved.InputLimit)), f.approved.InputWhole)
+}
 
 // lengthOf is the nominal length of a long probe, and zero for any other.
 func lengthOf(id probes.ID) int {
@@ -109,10 +111,11 @@ func (f features) suspectLength() (s lengthSearch, sightings int) {
 	if !s.fresh {
 		enrolled := list.Where(f.in.further(), isLong)
 		switch {
-		case f.approved.InputLimit > 0:
-			s.broken = f.checkedLength()
-		case len(enrolled) == 0:
-			return s, 0
+		case f.approved.InputLimit > 0, len(enrolled) == 0:
+			// Behaviour after long input may have been too unsteady to enrol, while the text arrived.
+			if s.broken = f.checkedLength(); s.broken == 0 {
+				return s, 0
+			}
 		case f.in.Enrolling && enrolled[0].Length != s.broken:
 			s.fresh = true
 		default:

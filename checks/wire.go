@@ -85,6 +85,12 @@ func wrongFinishes(replies []probes.Observation) []probes.Observation {
 	atCap := list.Where(replies, func(o probes.Observation) bool {
 		return window.Billed(o) && o.Usage.Output == o.Sent.Cap && o.Text.Bytes > 0
 	})
+	// A reply that stops at its first vowel never reached its cap, so the bill is what is wrong.
+	if slices.ContainsFunc(replies, func(o probes.Observation) bool {
+		return o.Probe == families.StopID && window.Billed(o) && !thinks(o) && o.Usage.Output == o.Sent.Cap && window.FullMarks(o) && o.Text.Bytes < 2*o.Sent.Cap
+	}) {
+		return nil
+	}
 	if stopped := list.Where(atCap, func(o probes.Observation) bool { return o.Finish == apis.FinishStop }); 4*len(stopped) >= 3*len(atCap) {
 		return stopped
 	}

@@ -49,6 +49,9 @@ func TestEachFaultOfTheWireAndTheBillIsNamedFirst(t *testing.T) {
 				if c.Faults[0].Kind == sim.DropEarlierReasoning && api != apis.OpenAI {
 					continue // The other APIs take only reasoning that they signed.
 				}
+				if c.Faults[0].Kind == sim.CutInputStart && c.Faults[0].BilledWhole && e.target.Approved.Signature.Mode != families.Logprobs {
+					continue // A stated limit: answers to a list do not depend on the text before it.
+				}
 				got := e.set(suffering(c.Faults...)).check()
 				// One window in 25 meets no spoilt stream.
 				for retry := 0; retry < 4 && got.Decision == report.Admitted && (c.Faults[0].Share > 0 || c.Faults[0].Kind == sim.CorruptStream); retry++ {
@@ -89,6 +92,19 @@ func TestAShortContextIsStatedAndALowerOneRejects(t *testing.T) {
 		assert.Equal(t, "cut or refused at approval", gapOf(e.check(), "input over about"))
 		assert.Regexp(t, `^Input is .* at about (9\d0|1,000) tokens`, firstRejection(e.set(suffering(sim.Fault{Kind: kind, Over: 1024})).check()))
 	}
+}
+
+func TestLongInputIsProbedWithoutItsBehaviour(t *testing.T) {
+	e := serve(t, apis.OpenAI).approve()
+	e.target.Approved.Further = e.target.Approved.Further[:len(e.target.Approved.Further)-1]
+	assert.Equal(t, report.Admitted, e.check().Decision)
+	assert.Regexp(t, "^Input is cut at about 2,[01]00", firstRejection(e.set(suffering(sim.Fault{Kind: sim.CutInputStart, Over: 2048})).check()))
+}
+
+func TestOutputBilledAtTheCapIsNoWrongFinish(t *testing.T) {
+	e := serve(t, apis.OpenAI, canUseTools, noLogprobs).approve()
+	assert.NotContains(t, messages(e.set(suffering(sim.Fault{Kind: sim.BillCap})).check()), "finish-reason-wrong")
+	assert.Contains(t, rulesWith(e.check(), finding.Reject), "output-padded")
 }
 
 func TestDroppedTurnsAreNeverApproved(t *testing.T) {

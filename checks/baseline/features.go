@@ -14,7 +14,9 @@ type FeaturesPart struct {
 	Garbles   bool `json:"garbles,omitempty"`
 	ThinkTags bool `json:"think_tags,omitempty"`
 	// InputLimit is the longest text that arrived whole, in tokens, where the long probe did not.
-	InputLimit int                        `json:"input_limit,omitempty"`
+	InputLimit int `json:"input_limit,omitempty"`
+	// InputWhole is the long probe's length, where it did.
+	InputWhole int                        `json:"input_whole,omitempty"`
 	Replies    map[probes.ID]FeatureReply `json:"replies,omitempty"`
 }
 

@@ -23,9 +23,9 @@ type causes struct {
 }
 
 type causeRow struct {
-	name                               string
+	name                             string
 	runs, rejected, notScored, named int
-	tokens                             []int
+	tokens                           []int
 }
 
 // wireHosts are the endpoints that each case is tried on.
@@ -68,7 +68,9 @@ func (t simulatedTrial) runWire(ctx context.Context, found *causes) error {
 		config.Faults = faults
 		provider.Set(config)
 	}
-	check := func(target gate.Target) report.Target { return (&gate.Gate{}).Check(ctx, []gate.Target{target}).Targets[0] }
+	check := func(target gate.Target) report.Target {
+		return (&gate.Gate{}).Check(ctx, []gate.Target{target}).Targets[0]
+	}
 	for _, quirk := range sim.HonestCases() {
 		if name := "honest, " + quirk.Name; t.selects(t.setting, name) {
 			set(0, quirk.Faults)

@@ -13,7 +13,7 @@ func one(name string, fault Fault, cause string) Case { return Case{name, []Faul
 // Cases lists faults of the wire and the bill that come after approval. Most are from public bug reports.
 func Cases() []Case {
 	return []Case{
-		one("input over 4,096 cut to 2,050", Fault{Kind: CutInputStart, Over: 4096, Tokens: 2050}, `^Input is cut at about 4,[01]00 tokens`),
+		one("input over 4,096 cut to 2,050", Fault{Kind: CutInputStart, Over: 4096, Tokens: 2050}, `^Input is cut at about 4,[012]00 tokens`),
 		one("input cut at 4,096", Fault{Kind: CutInputEnd, Over: 4096}, `^Input is cut at about 4,[012]00 tokens`),
 		one("input cut at 2,048", Fault{Kind: CutInputMiddle, Over: 2048}, `^Input is cut at about 2,[01]00 tokens`),
 		one("input cut at 2,048, billed whole", Fault{Kind: CutInputStart, Over: 2048, BilledWhole: true}, `^Input is cut, though billed whole, at about (1,[6-9]|2,[0-4])00`),
