@@ -43,7 +43,7 @@ func TestEachFamilysHashIsPinned(t *testing.T) {
 		"controls": "9273c50be352c6a3", "conversation": "d456874db6d40764", "long-input": "9273c50be352c6a3", "prose": "98d5df0a64a5ce9f",
 		"numbers":   "0a899e65f2587f97",
 		"reasoning": "437c8738687dddc5",
-		"features":  "e2c879337a4f7bf4",
+		"features":  "43f6fa4348037b67",
 	}, hashes)
 
 	revised := Counts
