@@ -165,7 +165,13 @@ func (s *Signature) setBands(gaps []float64, prior limits, strays int) (foreign 
 	const fewReplies = 6
 	thin := 1 + stats.Share(fewReplies, len(gaps))
 	s.Range.Foreign = stats.Rounded(min(widest, max(prior.foreign, thin*margin*stats.Quantile(foreignQuantile, gaps))))
-	s.Range.Far = stats.Rounded(min(s.Range.Foreign, max(prior.far, thin*stats.Quantile(farQuantile, gaps))))
+	far := stats.Quantile(farQuantile, gaps)
+	if s.Mode == families.Items && s.design().sampling {
+		// A sibling's lists lie so near that the band is worth more honest ones.
+		const listQuantile = 0.975
+		far = stats.Quantile(listQuantile, gaps)
+	}
+	s.Range.Far = stats.Rounded(min(s.Range.Foreign, max(prior.far, thin*far)))
 	foreign = tally(gaps, func(gap float64) bool { return gap > s.Range.Foreign })
 	foreign = stats.Tally{Trials: foreign.Trials + strays, Hits: foreign.Hits + strays}
 	s.Range.ForeignCap = stats.Rounded(max(leastCap, headroom*foreign.Upper(confidence)))

@@ -170,7 +170,7 @@ func (r *Result) excludes() bool {
 func (r *Result) manyOutlying() bool {
 	// Prompts that stay far have a test of their own.
 	chance := list.Where(r.ledger.scored(), func(e *entry) bool { return !slices.Contains(r.foreign.lasting, e.account) })
-	return tally(chance, r.foreign.isOutlying).Rate() > outlyingCap+r.foreign.cap
+	return tally(chance, r.foreign.isOutlying).Rate() > r.foreign.outlyingCap
 }
 
 // withinCap lets a full window pass on a rough day, when foreign replies are too many to rule

@@ -29,7 +29,9 @@ type foreignTest struct {
 	cap, lastingCap float64
 
 	// outlying is the far band, widened for a window in which all replies scatter more.
-	outlying float64
+	outlying, outlyingCap float64
+	// strikes is how often one prompt may count against the endpoint.
+	strikes int
 
 	alarmAt  int
 	evidence []float64
@@ -59,9 +61,6 @@ func (t *foreignTest) isOutlying(e *entry) bool {
 	return t.isForeign(e) || t.isFar(e) && e.gap > t.outlying
 }
 
-// outlyingCap is twice the 7% of replies that one recorded host has in a far state.
-const outlyingCap = 0.15
-
 // noisiest are the bands of the noisiest host, which only another model's replies pass.
 func (s *Signature) noisiest(b bands) bands {
 	wide := s.metric().limits(Noise{Scatter: 1}).foreign
@@ -82,6 +81,14 @@ func (s *Signature) testForeign(l *ledger, b bands, options Options) *foreignTes
 	t.lastingCap = leastLastingCap + t.traits.forkRate*moved.Rate()
 	// Scatter carries one reply in 3,000 three times as far as the median one.
 	t.cap, t.outlying = s.Range.ForeignCap, 3*stats.Quantile(0.5, l.gaps())
+	// One recorded host has 7% of its replies in a far state, and an honest oddity recurs on the same prompt.
+	const farStates = 0.15
+	t.outlyingCap, t.strikes = farStates+t.cap, 1
+	if s.Mode == families.Items && !s.Greedy && s.design().sampling {
+		// Sampling is nearly all of their noise. Approval saw that in full, and it does not keep to one prompt.
+		const sampledFar, sampledStrikes = 0.04, 3
+		t.outlyingCap, t.strikes = sampledFar+t.cap, sampledStrikes
+	}
 	if options.Brief {
 		t.traits.share *= briefShares
 	}
@@ -98,23 +105,25 @@ func (s *Signature) moved(e *entry) bool {
 	return (s.Mode == families.Greedy || s.Repeats()) && nearest(s.metric())(nil, e.sample, e.account.Samples) > 0
 }
 
-// bet counts a prompt against the endpoint once, since an honest oddity recurs on the same prompt.
+// bet stakes half on foreign replies, and half on outlying ones.
 func (t *foreignTest) bet(l *ledger, options Options) {
 	bets := []struct {
 		stats.Book
 		tell func(*entry) bool
 		cap  float64
-		told map[*account]bool
-	}{{tell: t.isForeign, cap: t.cap, told: map[*account]bool{}}, {tell: t.isOutlying, cap: outlyingCap + t.cap, told: map[*account]bool{}}}
+		told map[*account]int
+	}{{tell: t.isForeign, cap: t.cap, told: map[*account]int{}}, {tell: t.isOutlying, cap: t.outlyingCap, told: map[*account]int{}}}
 	for _, e := range l.scored() {
 		evidence := 0.0
 		for i := range bets {
-			if b, limit := &bets[i], bets[i].cap; !b.told[e.account] {
+			if b, limit := &bets[i], bets[i].cap; b.told[e.account] < t.strikes {
 				if !e.repeat {
 					limit += t.lastingCap
 				}
-				b.told[e.account] = b.tell(e)
-				b.Settle(fmt.Sprint(e.provenance.Route(), options.Announces(e.provenance.Fingerprint)), b.told[e.account], limit)
+				if b.tell(e) {
+					b.told[e.account]++
+				}
+				b.Settle(fmt.Sprint(e.provenance.Route(), options.Announces(e.provenance.Fingerprint)), b.tell(e), limit)
 			}
 			evidence += bets[i].Evidence() / float64(len(bets))
 		}

@@ -132,8 +132,9 @@ func (m answerModel) odds(prompt *Prompt, position int, answer probes.Hash, enro
 	const (
 		// unseenPrior is the count that Good and Turing's estimate starts from, so that no answer is impossible.
 		unseenPrior = 0.3
-		// On recorded answers, a sibling shares about half of a model's distribution, and a quarter of the rest is new.
-		sharedTaste, newAnswers = 0.5, 0.25
+		// On recorded answers, a sibling shares two fifths of a model's distribution. A quarter of the rest
+		// is new, and the remainder goes to the known answers almost evenly.
+		sharedTaste, newAnswers = 0.4, 0.25
 	)
 	counts := answerCounts{}
 	counts.add(enrolled, position, 1)
@@ -152,12 +153,12 @@ func (m answerModel) odds(prompt *Prompt, position int, answer probes.Hash, enro
 	}
 	total, roots, squares := 0.0, 0.0, 0.0
 	for _, count := range counts {
-		total, roots, squares = total+count, roots+math.Sqrt(count), squares+count*count
+		total, roots, squares = total+count, roots+math.Sqrt(math.Sqrt(count)), squares+count*count
 	}
 	unseen := (singles + unseenPrior) / (total + 1)
 	own, flat, sharp := unseen, max(unseen, newAnswers), 0.0
 	if count := counts[answer]; count > 0 {
-		own, flat, sharp = (1-unseen)*count/total, (1-flat)*math.Sqrt(count)/roots, count*count/squares
+		own, flat, sharp = (1-unseen)*count/total, (1-flat)*math.Sqrt(math.Sqrt(count))/roots, count*count/squares
 	}
 	const narrowSlip = 0.15
 	return odds{own, sharedTaste*own + (1-sharedTaste)*flat, narrowSlip*own + (1-narrowSlip)*sharp}
@@ -181,7 +182,9 @@ func (lists) gauge(s *Signature) gauge {
 			// A few samples overstate how many answers are still unseen, so every reply would look narrow.
 			o.narrow = math.Inf(-1)
 		}
-		return math.Log1p((math.Exp(o.other-o.enrolled) + math.Exp(o.narrow-o.enrolled)) / 2)
+		// A sure model's own lists often hold nothing but favourites, so that rival gets little of the weight.
+		const onOther, onNarrow = 0.5, 0.02
+		return math.Log1p(onOther*math.Exp(o.other-o.enrolled) + onNarrow*math.Exp(o.narrow-o.enrolled))
 	}
 }
 
