@@ -182,9 +182,13 @@ func (f features) unmeasured() (findings []finding.Finding) {
 		exercise, _ := families.ExerciseOf(id)
 		// A host may refuse a request that the model bungles, so other trials judge those.
 		tried := slices.Contains(f.approved.Working, exercise) || exercise == families.RecallStart
-		if asked := f.Asked(id); len(f.RepliesTo(id)) == 0 && f.GivenUp(id) && !(window.Refused(asked[len(asked)-1]) && (tried || exercise == f.loop())) {
+		if len(f.RepliesTo(id)) > 0 || !f.GivenUp(id) {
+			continue
+		}
+		// The end of the window says nothing of the probes that it cut off.
+		if last := f.Asked(id)[len(f.Asked(id))-1]; !last.Failure.Cause.EndsAnyProbe() && (!window.Refused(last) || !tried && exercise != f.loop()) {
 			findings = append(findings, finding.Finding{
-				Rule: featuresUnmeasured.ID, Subject: string(exercise), Message: fmt.Sprintf("the %s probe failed: %s", exercise, asked[len(asked)-1].Failure),
+				Rule: featuresUnmeasured.ID, Subject: string(exercise), Message: fmt.Sprintf("the %s probe failed: %s", exercise, last.Failure),
 			})
 		}
 	}
