@@ -122,18 +122,28 @@ func (c *Client) CollectSerially(ctx context.Context, ids []ID) ([]Observation, 
 }
 
 func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Observation, *transport.Failure) {
-	results := make([]Observation, len(ids))
+	// Each probe has a place for the control that may follow it.
+	results := make([]Observation, 2*len(ids))
 	// Requests in flight are left to finish: they are paid for, and may hold evidence.
 	var ended atomic.Pointer[transport.Failure]
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, id := range ids {
 		group.Go(func() error {
-			if ended.Load() == nil {
-				results[i] = c.send(ctx, id, &c.learning)
-				results[i].Serial = concurrency == 1
-				ended.CompareAndSwap(nil, c.outage(results[i]))
+			if ended.Load() != nil {
+				return nil
 			}
+			reply, control := &results[2*i], &results[2*i+1]
+			*reply = c.send(ctx, id, &c.learning)
+			reply.Serial = concurrency == 1
+			outage := c.outage(*reply)
+			if outage == nil && c.failsInARow(*reply) {
+				// An endpoint that fails one kind of request and answers the plainest is not down.
+				if *control = c.send(ctx, ID(families.Control+"/alive"), &c.learning); !control.OK() {
+					outage = reply.Failure
+				}
+			}
+			ended.CompareAndSwap(nil, outage)
 			return nil
 		})
 	}
@@ -143,19 +153,18 @@ func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Obse
 
 func unsent(o Observation) bool { return o.Attempts == 0 }
 
-// outage returns the failure that ends the window, if o shows one.
+// outage returns the failure that ends the window, if o shows one by itself.
 func (c *Client) outage(o Observation) *transport.Failure {
-	switch {
-	case o.OK():
-		c.failuresInARow.Store(0)
-		return nil
-	case o.Failure.Cause.EndsAnyProbe(), unsent(o), c.patience.Exhausted():
+	if !o.OK() && (o.Failure.Cause.EndsAnyProbe() || unsent(o) || c.patience.Exhausted() || !o.Sent.MayFail && o.Failure.Cause.EndsWindow()) {
 		return o.Failure
-	case o.Sent.MayFail:
-		return nil
-	case o.Failure.Cause.EndsWindow(), c.failuresInARow.Add(1) >= failuresInOutage:
-		return o.Failure
-	default:
-		return nil
 	}
+	return nil
+}
+
+// failsInARow counts o, and reports whether it completes another [failuresInOutage].
+func (c *Client) failsInARow(o Observation) bool {
+	if o.OK() {
+		c.failuresInARow.Store(0)
+	}
+	return !o.OK() && !o.Sent.MayFail && c.failuresInARow.Add(1)%failuresInOutage == 0
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -49,4 +50,22 @@ func TestMisconfiguredTLSIsNoOutage(t *testing.T) {
 	for _, url := range urls {
 		p.expect(3, "why blocked.*scheme and port", "check --no-baseline --allow-outage --model gpt-4o --base-url "+url)
 	}
+}
+
+func TestErrorsForOneKindOfRequestAreNoOutage(t *testing.T) {
+	p := newProject(t)
+	e := p.serve(sim.Config{})
+	p.configure("prod", e.url)
+	p.expect(0, "", "approve --suite quick")
+	e.intercept(func(_ int, w http.ResponseWriter, r *http.Request) bool {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		wantsLogprobs := bytes.Contains(body, []byte("logprobs"))
+		if wantsLogprobs {
+			w.Header().Set("Retry-After-Ms", "1")
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		return wantsLogprobs
+	})
+	p.expect(3, "errors-single-out", "check --suite quick --allow-outage")
 }
