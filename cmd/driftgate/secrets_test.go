@@ -60,10 +60,11 @@ func TestAConfigCannotNameAPlatformsCredentials(t *testing.T) {
 			p.expect(2, "a config cannot name", "check --no-baseline")
 		}
 	}
+	p.expect(2, "a config cannot name", "models --allow-host 127.0.0.1")
 	assert.Zero(t, e.Stats().Requests)
 	p.expect(0, "gpt-4o", "models --allow-host GITHUB_TOKEN=127.0.0.1,127.0.0.1")
 	p.expect(0, "gpt-4o", "models --api-key-env GITHUB_TOKEN --base-url "+e.url)
-	for _, variable := range []string{"AZURE_OPENAI_API_KEY", "GOOGLE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "HF_TOKEN", "CI_OPENAI_KEY"} {
+	for _, variable := range []string{"AZURE_OPENAI_API_KEY", "GOOGLE_API_KEY", "HF_TOKEN", "CI_OPENAI_KEY"} {
 		use(variable, "api-key-env: %s")
 		p.expect(0, "gpt-4o", "models")
 	}

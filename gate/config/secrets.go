@@ -66,12 +66,18 @@ func (a AllowedHost) covers(address *url.URL) bool {
 	return (name == a.name || wild && strings.HasSuffix(name, domain)) && cmp.Or(a.port, port) == port && private
 }
 
+// isFor ignores case, as Windows does in a variable's name.
+func (a AllowedHost) isFor(variable string) bool { return strings.EqualFold(a.variable, variable) }
+
+// ties reports whether the operator has named a host for this very variable.
+func (o Operator) ties(variable string) bool {
+	return slices.ContainsFunc(o.AllowedHosts, func(a AllowedHost) bool { return a.isFor(variable) })
+}
+
 func (o Operator) allows(variable string, address *url.URL) bool {
-	// Windows ignores the case of a variable's name.
-	bound := func(a AllowedHost) bool { return strings.EqualFold(a.variable, variable) }
-	anyBound := slices.ContainsFunc(o.AllowedHosts, bound)
+	tied := o.ties(variable)
 	return slices.ContainsFunc(o.AllowedHosts, func(a AllowedHost) bool {
-		return (bound(a) || a.variable == "" && !anyBound) && a.covers(address)
+		return (a.isFor(variable) || a.variable == "" && !tied) && a.covers(address)
 	})
 }
 
@@ -85,7 +91,7 @@ var platformCredential = sync.OnceValue(func() *regexp.Regexp {
 		`AZURE_(CLIENT_.*|CREDENTIALS|PASSWORD|FEDERATED_.*|STORAGE_.*)`, `ARM_.*`, `IDENTITY_HEADER`, `MSI_SECRET`,
 		`GOOGLE_(.*CREDENTIALS|GHA_.*|OAUTH_.*|CLOUD_KEYFILE_JSON)`, `(CLOUDSDK|GCLOUD)_.*`, `GCP_(SA_KEY|CREDENTIALS)`,
 		`(ALIBABA_CLOUD|ALICLOUD)_(ACCESS|SECRET|SECURITY)_.*`, `OCI_CLI_.*`, `(DIGITALOCEAN|HCLOUD|VERCEL|FLY_API|NETLIFY_AUTH)_(ACCESS_)?TOKEN`,
-		`KUBE(CONFIG.*|_TOKEN)`, `VAULT_.*TOKEN`, `TF_TOKEN_.*`, `(NPM|NODE_AUTH)_TOKEN`, `SSH_.*KEY`,
+		`CLOUDFLARE_API_(TOKEN|KEY)`, `KUBE(CONFIG.*|_TOKEN)`, `VAULT_.*TOKEN`, `TF_TOKEN_.*`, `(NPM|NODE_AUTH)_TOKEN`, `SSH_.*KEY`,
 	}, "|") + `)$`)
 })
 
@@ -117,7 +123,7 @@ func (c *File) checkSecrets(name string, t Target) error {
 		switch {
 		case limited && !c.Operator.allows(variable, address):
 			return fmt.Errorf("%s would go to %s://%s, which --allow-host does not allow for it", variable, address.Scheme, address.Host)
-		case !limited && !c.fromFlags && variable != c.Operator.KeyVariable && platformCredential().MatchString(variable):
+		case !c.Operator.ties(variable) && !c.fromFlags && variable != c.Operator.KeyVariable && platformCredential().MatchString(variable):
 			return fmt.Errorf("%s is a credential of a CI system or a cloud, which a config cannot name by itself: if %s should get it, give --allow-host %[1]s=%[2]s",
 				variable, address.Host)
 		}
