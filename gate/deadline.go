@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"driftgate/gate/lock"
-	"driftgate/gate/report"
 	"driftgate/probes/transport"
 )
 
@@ -101,19 +100,4 @@ func (w *window) excuse(outage *transport.Failure) *transport.Failure {
 		return outage
 	}
 	return &transport.Failure{Cause: transport.CauseOutOfTime, Message: "the deadline left too little time, and no outage had shown: " + outage.Message}
-}
-
-// Remedy is the next step after a window that ended early.
-func Remedy(outage *transport.Failure) string {
-	if outage.Cause == transport.CauseOutOfTime {
-		return "Raise --timeout, or leave it and the config's timeout unset."
-	}
-	return outage.Cause.Remedy()
-}
-
-func (w *window) advise(r report.Target) report.Target {
-	if w.info.Outage != nil && r.Decision == report.NotScored {
-		r.Next = Remedy(w.info.Outage)
-	}
-	return r
 }

@@ -64,7 +64,7 @@ func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target
 		result.Conclude([]finding.Rule{checks.MixedEndpoint, checks.Unenrollable}, "", "")
 		a.add(w.judge("enrolment", result))
 	}
-	r := w.advise(w.report(a))
+	r := w.report(a)
 	r.Caveats, r.Enrolment = nil, append(w.withoutLogprobs(), e.Unusable...)
 	if e.Baseline == nil || a.decision() != report.Admitted && (!w.thorough || e.Baseline.Signature.Empty()) {
 		if len(e.Findings) == 0 {

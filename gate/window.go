@@ -172,7 +172,7 @@ func (w *window) check(ctx context.Context) report.Target {
 	if w.storedDialect() == nil {
 		w.learn(ctx)
 	}
-	report := w.advise(w.report(w.settle(ctx)))
+	report := w.report(w.settle(ctx))
 	if w.gate.OnWindow != nil {
 		w.gate.OnWindow(w.saved(report))
 	}

@@ -56,7 +56,7 @@ func collectCommand() *cli.Command {
 			problems := []error{logErr}
 			for _, target := range report.Targets {
 				if outage := target.Window.Outage; outage != nil {
-					problems = append(problems, fmt.Errorf("%s: %w\n%s", target.Name, outage, gate.Remedy(outage)))
+					problems = append(problems, fmt.Errorf("%s: %w\n%s", target.Name, outage, outage.Cause.Remedy()))
 				}
 				if logErr == nil {
 					fmt.Fprintln(c.App.Writer, reporters.Plain(fmt.Sprintf("saved window %s of %s to %s: %d requests, %d tokens",

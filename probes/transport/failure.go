@@ -74,6 +74,8 @@ func (c Cause) Remedy() string {
 		return "Run again later, or lower --concurrency."
 	case CauseDeadline:
 		return "Check that the endpoint answers, or raise --timeout."
+	case CauseOutOfTime:
+		return "Raise --timeout, or leave it and the config's timeout unset."
 	case CauseBudget:
 		return "Raise --max-tokens."
 	case CauseInterrupted:
