@@ -49,7 +49,7 @@ func main() {
 func run(ctx context.Context, args []string, stdout io.Writer) error {
 	o := options{only: regexp.MustCompile("")}
 	flags := flag.NewFlagSet("benchmark", flag.ExitOnError)
-	on := flags.String("on", "simulator", "simulator, engine, or requests for reasoning and own requests on the simulator")
+	on := flags.String("on", "simulator", "simulator or engine; on the simulator, also wire for features and bills, and requests for reasoning and own requests")
 	flags.Func("only", "run only the rows whose `pattern` matches \"group: scenario\" or \"group: scenario, host\"", func(pattern string) (err error) {
 		o.only, err = regexp.Compile(pattern)
 		return err
@@ -69,12 +69,16 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	_ = flags.Parse(args)
 
 	trial, results := simulate, &table{verbose: *verbose, settings: config.Settings{Suite: config.Suite(*suite)}}
-	if *on == "engine" {
+	switch *on {
+	case "simulator":
+	case "engine":
 		trial, results.settings.Timeout = driveEngine, engineTimeout
-	} else if *on == "requests" {
+	case "requests":
 		trial = simulateApplications
-	} else if *on != "simulator" {
-		return fmt.Errorf("-on is simulator, requests or engine, not %q", *on)
+	case "wire":
+		return benchmarkWire(ctx, o, stdout)
+	default:
+		return fmt.Errorf("-on is simulator, wire, requests or engine, not %q", *on)
 	}
 	// What was measured before an interruption is still worth printing.
 	defer results.print(stdout)
