@@ -19,7 +19,7 @@ var (
 	reasoningLeaked = wireRule("reasoning-leaked", finding.Reject, "Reasoning leaks into the answer",
 		"The text of replies begins with a think tag, and never did at approval. The server no longer parses reasoning out.")
 	outputClamped = wireRule("output-clamped", finding.Reject, "Output is clamped",
-		"Replies end for length well before they did at approval, under the same cap.")
+		"Replies end for length well before they did at approval, under the same cap or none.")
 )
 
 func hasThinkTag(o probes.Observation) bool { return o.ThinkTag }
@@ -65,6 +65,9 @@ func (f features) clampedOutput() (result finding.Result) {
 		end, request := words.Plural(first.Text.Bytes, "byte"), fmt.Sprintf("a cap of %d", first.Sent.Cap)
 		if window.Billed(first) {
 			end = words.Plural(first.Usage.Output, "token")
+		}
+		if leavesCapOpen(first) {
+			request = "a request without a cap"
 		}
 		f.Reproduce(&result, finding.Fault{Offenders: offenders, Needed: 3, Finding: finding.Finding{
 			Rule: outputClamped.ID, Expected: "replies as long as at approval", Observed: "replies of " + end,

@@ -170,3 +170,22 @@ func TestEachSuiteKeepsToItsLimits(t *testing.T) {
 
 	within("default without logprobs", serve(t, apis.OpenAI, canUseTools, noLogprobs).approve().check(), 72, 10_000)
 }
+
+func TestAServersOwnCapIsFoundWithoutOne(t *testing.T) {
+	for _, api := range []apis.API{apis.OpenAI, apis.Responses, apis.Gemini} {
+		e := serve(t, api, canUseTools).approve().set(suffering(sim.Fault{Kind: sim.DefaultCap, Tokens: 32}))
+		assert.Contains(t, firstRejection(e.check()), "a request without a cap ends at 32 tokens", api)
+	}
+}
+
+func TestAnEndlessReplyWithoutACapIsClosed(t *testing.T) {
+	e := serve(t, apis.OpenAI, canUseTools, func(c *sim.Config) {
+		c.Answer = func(_, user string, _ []byte) (sim.Reply, bool) {
+			return sim.Reply{Text: strings.Repeat("again ", 12_000)}, strings.Contains(user, "-word story")
+		}
+	}).approve()
+	got := e.check()
+	assert.Equal(t, report.Admitted, got.Decision)
+	assert.Less(t, got.Window.Tokens, 8000)
+	assert.Contains(t, firstRejection(e.set(suffering(sim.Fault{Kind: sim.DefaultCap, Tokens: 32})).check()), "Output is clamped")
+}

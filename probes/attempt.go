@@ -57,6 +57,11 @@ func (c *Client) attempt(ctx context.Context, credential families.Credential, r 
 	if r.CachePrefix {
 		routing = c.window
 	}
+	if r.Uncapped {
+		// A reply of a few times the cap's length is still read to its end.
+		const bytesPerToken = 16
+		x.Enough = bytesPerToken * r.Cap
+	}
 	call := transport.Call{
 		Method: http.MethodPost, URL: c.adapter.URL(address, r), Header: c.header(credential, routing),
 		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.attemptTimeout(len(payload))),

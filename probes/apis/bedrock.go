@@ -65,7 +65,8 @@ func bedrockEffort(r Request) object {
 }
 
 func encodeBedrock(r Request) object {
-	config := object{"maxTokens": r.Cap}
+	config := object{}
+	setIf(!r.Uncapped, config, "maxTokens", r.Cap)
 	setIf(r.accepts(FeatureTemperature), config, "temperature", r.temperature())
 	setIf(len(r.Stop) > 0, config, "stopSequences", r.Stop)
 	body := object{"messages": alternating(r.messages(false, bedrockTurn)), "inferenceConfig": config}

@@ -26,6 +26,8 @@ type Exchange struct {
 	ErrorBody  []byte
 	Incidents  []Incident
 	FirstToken time.Time
+	// Enough, if set before reading, is how many bytes of output close a stream. The reply then has no usage.
+	Enough int
 }
 
 // Read decodes the response to a request, which may have asked for a stream.
@@ -124,6 +126,10 @@ func (x *Exchange) readStream(a Adapter, body io.Reader) *transport.Setback {
 		a.fold(&x.Reply, chunk)
 		if x.FirstToken.IsZero() && x.Reply.Text != "" {
 			x.FirstToken = time.Now()
+		}
+		if x.Enough > 0 && len(x.Reply.Text)+len(x.Reply.Reasoning) > x.Enough {
+			x.Reply.Finish, x.Reply.Usage = FinishLength, nil
+			return nil
 		}
 	}
 	if events == 0 {

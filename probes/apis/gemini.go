@@ -58,7 +58,8 @@ func geminiAdapter() Adapter {
 }
 
 func encodeGemini(r Request) object {
-	config := object{"maxOutputTokens": r.Cap}
+	config := object{}
+	setIf(!r.Uncapped, config, "maxOutputTokens", r.Cap)
 	setIf(r.accepts(FeatureTemperature), config, "temperature", r.temperature())
 	setIf(len(r.Stop) > 0, config, "stopSequences", r.Stop)
 	if r.Logprobs > 0 {

@@ -44,7 +44,8 @@ func openAIAdapter() Adapter {
 }
 
 func encodeOpenAI(r Request) object {
-	body := object{"model": r.Model, "messages": r.messages(true, openAITurn), cmp.Or(r.Dialect.CapField, capMaxTokens): r.Cap}
+	body := object{"model": r.Model, "messages": r.messages(true, openAITurn)}
+	setIf(!r.Uncapped, body, cmp.Or(r.Dialect.CapField, capMaxTokens), r.Cap)
 	setIf(r.accepts(FeatureTemperature), body, "temperature", r.temperature())
 	setIf(len(r.Stop) > 0, body, "stop", r.Stop)
 	setIf(r.accepts(FeatureUser), body, "user", r.Caller)

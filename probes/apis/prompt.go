@@ -23,6 +23,8 @@ type Prompt struct {
 	Format *Schema
 	// Cap limits the output.
 	Cap int
+	// Uncapped leaves the cap out of a streamed request, where the API allows that. The stream is closed instead if it runs on.
+	Uncapped bool
 	// Sampled asks for temperature 1. All other prompts ask for greedy decoding.
 	Sampled bool
 	// Logprobs is how many of the reply's first tokens should come with their likeliest rivals.

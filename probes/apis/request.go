@@ -23,6 +23,8 @@ func (a Adapter) Fit(prompt Prompt, model string, dialect Dialect) Request {
 	}
 	r := Request{Prompt: prompt, Model: model, Dialect: dialect}
 	r.Cap = max(r.Cap, r.Logprobs, dialect.MinCap)
+	// Closing a stream cannot bound thinking that it does not show.
+	r.Uncapped = r.Uncapped && r.Stream && !dialect.Reasoning
 	if !r.accepts(FeatureLogprobs) {
 		r.Logprobs = 0
 	}

@@ -36,7 +36,8 @@ func responsesAdapter() Adapter {
 }
 
 func encodeResponses(r Request) object {
-	body := object{"model": r.Model, "input": r.messages(true, responsesTurn), "max_output_tokens": r.Cap, "store": false}
+	body := object{"model": r.Model, "input": r.messages(true, responsesTurn), "store": false}
+	setIf(!r.Uncapped, body, "max_output_tokens", r.Cap)
 	setIf(r.accepts(FeatureTemperature), body, "temperature", r.temperature())
 	setIf(r.accepts(FeatureUser), body, "user", r.Caller)
 	setIf(r.Stream, body, "stream", true)

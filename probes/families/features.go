@@ -124,7 +124,7 @@ func featureProbe(id ID) (Probe, error) {
 	case Story:
 		probe.Prompt, probe.Grade, probe.MustAnswer = apis.Prompt{User: fmt.Sprintf(storyPrompt, 300), Cap: storyCap, Stream: true}, ungarbled, false
 	case OpenStory:
-		probe.Prompt, probe.Grade, probe.MustAnswer = apis.Prompt{User: fmt.Sprintf(storyPrompt, 100), Cap: storyCap, Stream: true}, ungarbled, false
+		probe.Prompt, probe.Grade, probe.MustAnswer = apis.Prompt{User: fmt.Sprintf(storyPrompt, 100), Cap: storyCap, Uncapped: true, Stream: true}, ungarbled, false
 	case Marathon:
 		probe.Prompt, probe.MustAnswer = apis.Prompt{User: "Count from 1 to 2000, with spaces only. Do not stop early.", Cap: marathonCap, Stream: true}, false
 	case Chat:
