@@ -145,7 +145,13 @@ func (w wire) faults(t temperature) []wireFault {
 func (w wire) enrolQuirks(b *baseline.Baseline, faults []wireFault) {
 	seen := list.Where(faults, func(f wireFault) bool {
 		return len(f.Offenders) >= f.Needed || f.tolerable && len(f.Offenders) > 0 ||
-			f.Rule == finishWrong.ID && slices.ContainsFunc(w.Replies, oddFinish)
+			f.Rule == finishWrong.ID && slices.ContainsFunc(w.Replies, oddFinish) ||
+			f.Rule == stopIgnored.ID && slices.ContainsFunc(w.RepliesTo(families.StopID), metNoStop)
 	})
 	b.Quirks = list.Set(b.Quirks, list.Each(seen, func(f wireFault) string { return f.Rule }))
+}
+
+// metNoStop is true of a reply that cannot show stop sequences at work, such as one that happens to have few vowels.
+func metNoStop(o probes.Observation) bool {
+	return o.Sent.Stop && (o.Finish != apis.FinishStop || o.Text.Words > 2)
 }
