@@ -175,15 +175,18 @@ func (m answerModel) logOdds(prompt *Prompt, reply Sample, enrolled []Sample) (s
 
 // gauge is the log of one plus the rivals' likelihood ratio.
 func (lists) gauge(s *Signature) gauge {
-	m := newAnswerModel(s)
+	// A sure model's own lists often hold nothing but favourites, so there that rival gets little of the weight.
+	const onOther, sureScatter = 0.5, 0.45
+	m, onNarrow := newAnswerModel(s), onOther
+	if s.Noise.Scatter < sureScatter {
+		onNarrow = 0.02
+	}
 	return func(prompt *Prompt, reply Sample, enrolled []Sample) float64 {
 		o := m.logOdds(prompt, reply, enrolled)
 		if !s.design().sampling {
 			// A few samples overstate how many answers are still unseen, so every reply would look narrow.
 			o.narrow = math.Inf(-1)
 		}
-		// A sure model's own lists often hold nothing but favourites, so that rival gets little of the weight.
-		const onOther, onNarrow = 0.5, 0.02
 		return math.Log1p(onOther*math.Exp(o.other-o.enrolled) + onNarrow*math.Exp(o.narrow-o.enrolled))
 	}
 }
