@@ -74,7 +74,11 @@ var preference = []families.Kind{families.Logprobs, families.Items, families.Gre
 func (r *Reading) Enrolment(modes []families.Kind, at time.Time) Enrolment {
 	b := r.foldWire()
 	e := &enroller{Enrolment: Enrolment{Script: r.in.Script}, index: r.index, number: b.Windows, at: at}
-	modes = list.Where(preference, func(mode families.Kind) bool { return mode == families.Words || slices.Contains(modes, mode) })
+	// A model that thinks now and then spends a continuation's few tokens on that.
+	thinks := slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Sent.Reasoning })
+	modes = list.Where(preference, func(mode families.Kind) bool {
+		return mode == families.Words || slices.Contains(modes, mode) && (mode != families.Greedy || !thinks)
+	})
 	main, pending := e.enrolMain(r.in.Baseline, modes)
 	if main != nil {
 		b.Signature = *main
