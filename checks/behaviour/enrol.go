@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// mostSamples keeps a lock entry under 100 KB however many windows are folded in.
-	mostSamples = 10
-	mostRoutes  = 32
+	// These keep a lock entry under 100 KB however many windows are folded in.
+	mostSamples, mostFurtherSamples = 10, 6
+	mostRoutes                      = 32
 	// mostDays bounds the dates that a signature lists.
 	mostDays = 60
 )
@@ -208,12 +208,16 @@ func (s *Signature) fold(prompt Prompt, observed []probes.Observation, number in
 	return prompt, lacking
 }
 
-// thin cuts each prompt down to mostSamples, and reports whether any had more. It takes from the state
+// thin cuts each prompt down to the most samples, and reports whether any had more. It takes from the state
 // that has most, and there spares the first window, which is the approved one, and the latest.
 func (s *Signature) thin() (thinned bool) {
+	most := mostSamples
+	if s.Setting != "" {
+		most = mostFurtherSamples
+	}
 	for i := range s.Prompts {
 		samples := s.Prompts[i].Samples
-		for ; len(samples) > mostSamples; thinned = true {
+		for ; len(samples) > most; thinned = true {
 			own := slices.MaxFunc(list.Each(s.States, func(st State) []Sample { return st.of(samples) }), func(a, b []Sample) int { return len(a) - len(b) })
 			victim := own[max(0, slices.IndexFunc(own, func(sample Sample) bool { return sample.Window != own[0].Window }))]
 			samples = slices.DeleteFunc(samples, victim.sameState)
