@@ -26,11 +26,11 @@ inputs:
   allow-host:
     description: The only hosts that secrets may go to, separated by commas. Set it from outside the repository.
   suite:
-    description: default, or full for more channels and the scorecard.
+    description: default, quick for hourly monitoring, or full for more channels and the scorecard.
   no-baseline:
     description: true runs only the checks that need no approval.
   timeout:
-    description: A deadline for the whole run. The default is 2m.
+    description: A hard deadline for the whole run. By default it follows from the pace that the lock recorded.
   max-tokens:
     description: The most tokens to spend on a target.
   merge:
