@@ -33,6 +33,7 @@ func writeHTML(w io.Writer, r *report.Report) error {
 		"checkRows": checkRows, "evidence": evidence, "plots": targetPlots,
 		"channelName": finding.Channel.Name, "usability": usability, "rankings": rankings, "fit": fit,
 		"registration": registration, "grade": grade, "score": score,
+		"comparison": comparisonHTML,
 	}, r)
 }
 

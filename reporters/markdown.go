@@ -29,6 +29,7 @@ func writeMarkdown(w io.Writer, r *report.Report) error {
 	doc.list("Missing", r.Gaps)
 	doc.list("Warning", r.Warnings)
 	doc.list("Caveat", caveatsWithoutDetail(r))
+	doc.comparison(r)
 	doc.WriteString(overviewHeader)
 	for _, t := range allTargets(r) {
 		doc.row(t.Name, outcome(r, t.Decision), t.Identity.Declared.Model, clip(Plain(claimed(t)), claimLength), clip(Plain(measured(t)), claimLength))

@@ -18,6 +18,7 @@ func Terminal(w io.Writer, r *report.Report, color bool) error {
 	} else {
 		s.fleet()
 	}
+	s.comparison()
 	s.run()
 	return s.Flush()
 }

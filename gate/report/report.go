@@ -37,6 +37,9 @@ type Report struct {
 	Warnings []string    `json:"warnings,omitempty"`
 	Trace    []HopChange `json:"trace,omitempty"`
 	Targets  []Target    `json:"targets"`
+
+	// Comparison is set by compare.
+	Comparison *Comparison `json:"comparison,omitempty"`
 }
 
 // Decision is the gate's answer for a target or a run.

@@ -1,0 +1,129 @@
+package checks
+
+import (
+	"math"
+	"slices"
+
+	"driftgate/checks/finding"
+	"driftgate/checks/internal/list"
+	"driftgate/checks/internal/window"
+	"driftgate/checks/stats"
+	"driftgate/probes"
+	"driftgate/probes/families"
+	"driftgate/probes/reference"
+)
+
+// Profile is what a buyer weighs beside the decision.
+type Profile struct {
+	// Overbilling is absent when nothing vouches for the input counts.
+	Overbilling *Overbilling `json:"overbilling,omitempty"`
+	// OtherOverbilling names what else is billed too high.
+	OtherOverbilling []string `json:"other_overbilling,omitempty"`
+	// Working lists the features that worked at least once, and Failing those that were tried and never did.
+	Working []string `json:"working,omitempty"`
+	Failing []string `json:"failing,omitempty"`
+	// LatencyMS is the median time of the count probes, which ask the same of every endpoint.
+	LatencyMS float64 `json:"latency_ms,omitempty"`
+}
+
+// Overbilling is how far input counts lie above the expected ones. It is negative if they lie below.
+type Overbilling struct {
+	Percent float64 `json:"percent"`
+	// Against names the source of the expected counts.
+	Against string `json:"against"`
+}
+
+func (c countComparison) overbilling(against string) *Overbilling {
+	if c.rate != nil {
+		return &Overbilling{float64(c.rate.percent), against}
+	}
+	expected, excess := totals(c.pairs)
+	return &Overbilling{math.Round(1000*stats.Share(excess, expected)) / 10, against}
+}
+
+// Profile sums up the window. baselineName is what to call its baseline, if it has one.
+func (r *Reading) Profile(baselineName string) Profile {
+	var p Profile
+	const known = "the model's known counts"
+	switch c := r.counts; {
+	case len(c.toReference.differing) > 0:
+		p.Overbilling = c.toReference.overbilling(known)
+	case len(c.toBaseline.differing) == 0 && len(c.toReference.pairs) > 0 && c.label == "":
+		p.Overbilling = c.toReference.overbilling(known)
+	case len(c.toBaseline.pairs) > 0:
+		p.Overbilling = c.toBaseline.overbilling(baselineName)
+	}
+	padded := func(what string, f finding.Fault) {
+		if len(f.Offenders) >= max(1, f.Needed) {
+			p.OtherOverbilling = append(p.OtherOverbilling, what)
+		}
+	}
+	padded("output is padded", r.billFaults.output)
+	padded("streams are recounted", r.billFaults.streams)
+	padded("input counts vary", r.bills.varyingInput())
+
+	tried := func(feature string, tries []probes.Observation, works func(probes.Observation) bool) {
+		if slices.ContainsFunc(tries, works) {
+			p.Working = append(p.Working, feature)
+		} else if len(tries) > 0 {
+			p.Failing = append(p.Failing, feature)
+		}
+	}
+	tried("streams", list.Where(r.index.Replies, func(o probes.Observation) bool { return o.Sent.Stream }), func(o probes.Observation) bool { return o.FirstTokenMS > 0 })
+	for _, a := range r.features.abilities() {
+		tried(a.kind, r.features.trialsOf(a.exercise), window.FullMarks)
+	}
+	if slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Top != nil }) {
+		p.Working = append(p.Working, "logprobs")
+	}
+	if replies := r.index.RepliesTo(families.CountIDs()...); len(replies) > 0 {
+		p.LatencyMS = math.Round(10*stats.Quantile(0.5, list.Each(replies, func(o probes.Observation) float64 { return o.LatencyMS }))) / 10
+	}
+	return p
+}
+
+// ProfileWants lists the probes that a [Profile] still lacks.
+func (r *Reading) ProfileWants() []probes.ID {
+	wants := r.index.Need(1, families.CountIDs()...)
+	for _, a := range r.features.abilities() {
+		if t := r.features.trialsOf(a.exercise); !r.in.Quick && t.passed() == 0 {
+			wants = append(wants, r.features.needTrials(a.exercise, min(len(t)+1, trialsToEnrol))...)
+		}
+	}
+	return wants
+}
+
+// OverbillingBeside holds the window's input counts against another endpoint's. It is nil if they share none.
+func (r *Reading) OverbillingBeside(other *Reading, name string) *Overbilling {
+	var c countComparison
+	for _, o := range r.index.BilledTo(comparableCounts()...) {
+		if expected := other.counts.inputs[o.Probe.Name()]; expected > 0 {
+			c.add(o, pairOf(o, o.Probe.Name(), expected))
+		}
+	}
+	if len(c.pairs) == 0 {
+		return nil
+	}
+	if rate, proportional := fitRate(c.pairs, reference.Range{}); proportional {
+		c.rate = &rate
+	}
+	return c.overbilling(name)
+}
+
+// Likeness says whether the window behaves like its baseline. It is stricter than a pass: a shift that only warns has moved.
+func (r *Reading) Likeness() finding.Movement {
+	switch c := r.conduct; {
+	case c.main == nil, c.movement == finding.Skipped:
+		return finding.Unmeasured
+	case c.movement == finding.Same && !c.main.Fits():
+		return finding.Moved
+	default:
+		return c.movement
+	}
+}
+
+// LacksLogprobs reports whether the baseline rests on logprobs, and no reply had any.
+func (r *Reading) LacksLogprobs() bool {
+	return r.in.Baseline != nil && r.in.Script.Mode == families.Logprobs && len(r.index.Replies) > 0 &&
+		!slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Top != nil })
+}

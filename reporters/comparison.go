@@ -1,0 +1,136 @@
+package reporters
+
+// The table of `compare`, in the terminal, Markdown and HTML.
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"driftgate/gate/report"
+)
+
+var comparisonHeader = []string{"Endpoint", "Decision", "Seems to be", "Overbilled", "Features", "Latency"}
+
+// comparedRow is a row in words, which are not yet escaped.
+type comparedRow struct {
+	Decision                                                                 report.Decision
+	Endpoint, Outcome, Reason, Seems, Overbilled, Against, Features, Latency string
+}
+
+// comparedRows is empty for a report without a comparison, and for a merge that has added other targets to one.
+func comparedRows(r *report.Report) []comparedRow {
+	if r.Comparison == nil || len(r.Comparison.Rows) != len(r.Targets) {
+		return nil
+	}
+	var rows []comparedRow
+	for _, row := range r.Comparison.Rows {
+		words := comparedRow{
+			Decision: row.Decision, Endpoint: row.Target, Outcome: join(", ", outcome(r, row.Decision), affix("group ", row.Group, "")), Reason: row.Reason,
+			Seems:      cmp.Or(join("; ", affix("", row.Seems.Vocabulary, " vocabulary"), row.Seems.Behaviour, affix("bank: ", row.Seems.Bank, "")), "unknown"),
+			Features:   cmp.Or(join("; ", strings.Join(row.Working, ", "), affix("failed: ", strings.Join(row.Failing, ", "), "")), "not measured"),
+			Overbilled: "not verified", Latency: "not measured",
+		}
+		if bill := row.Overbilling; bill != nil {
+			words.Overbilled, words.Against = "input 0%", "against "+bill.Against
+			if bill.Percent != 0 {
+				words.Overbilled = fmt.Sprintf("input %+g%%", bill.Percent)
+			}
+		}
+		words.Overbilled = join("; ", words.Overbilled, strings.Join(row.OtherOverbilling, "; "))
+		if row.LatencyMS > 0 {
+			words.Latency = number(max(1, int(row.LatencyMS+0.5))) + " ms"
+		}
+		rows = append(rows, words)
+	}
+	return rows
+}
+
+func (row comparedRow) cells() []string {
+	return []string{row.Endpoint, row.Outcome + ": " + row.Reason, row.Seems, row.Overbilled + affix(" (", row.Against, ")"), row.Features, row.Latency}
+}
+
+func comparisonBasis(c *report.Comparison) string {
+	switch c.Basis {
+	case report.LockEntry:
+		return "Compared with the lock entry " + c.Reference + "."
+	case report.TrustedEndpoint:
+		return "Compared with " + c.Reference + ", which you trust."
+	default:
+		return "Compared with each other, so none is admitted: a group behaves alike, and a larger one is no likelier to be the true model."
+	}
+}
+
+func (s summary) comparison() {
+	rows := comparedRows(s.report)
+	if rows == nil {
+		return
+	}
+	s.row(comparisonBasis(s.report.Comparison))
+	s.blank()
+	s.tableRow(comparisonHeader, bold, bold)
+	for _, row := range rows {
+		fmt.Fprintln(s, strings.Repeat("-", screenWidth))
+		s.tableRow(row.cells(), bold, styleOf(row.Decision))
+	}
+	s.blank()
+}
+
+// tableRow wraps each cell within its column. styles are those of the first cells.
+func (s summary) tableRow(cells []string, styles ...style) {
+	// With the gaps, these fill the screen.
+	widths, gap := []int{17, 25, 15, 11, 14, 8}, 2
+	wrapped, height := make([][]string, len(cells)), 0
+	for i, cell := range cells {
+		for line := range strings.SplitSeq(wordwrap.WrapString(Plain(cell), uint(widths[i])), "\n") {
+			for piece := range slices.Chunk([]rune(line), widths[i]) {
+				wrapped[i] = append(wrapped[i], string(piece))
+			}
+		}
+		height = max(height, len(wrapped[i]))
+	}
+	for line := range height {
+		var text strings.Builder
+		for i, lines := range wrapped {
+			var piece string
+			if line < len(lines) {
+				// Wrapping makes new line starts, so each piece is cleaned again.
+				piece = Plain(lines[line])
+			}
+			padding := strings.Repeat(" ", max(1, widths[i]+gap-utf8.RuneCountInString(piece)))
+			if s.color && piece != "" && i < len(styles) && styles[i] != unstyled {
+				piece = fmt.Sprintf("\x1b[%sm%s\x1b[0m", styles[i], piece)
+			}
+			text.WriteString(piece + padding)
+		}
+		fmt.Fprintln(s, strings.TrimRight(text.String(), " "))
+	}
+}
+
+func (doc *markdown) comparison(r *report.Report) {
+	rows := comparedRows(r)
+	if rows == nil {
+		return
+	}
+	doc.line("%s\n", comparisonBasis(r.Comparison))
+	doc.table(comparisonHeader...)
+	for _, row := range rows {
+		doc.row(row.cells()...)
+	}
+	doc.line("")
+}
+
+func comparisonHTML(r *report.Report) (template.HTML, error) {
+	rows := comparedRows(r)
+	if rows == nil {
+		return "", nil
+	}
+	var page strings.Builder
+	err := renderPage(&page, "comparison.html", template.FuncMap{"basis": func() string { return comparisonBasis(r.Comparison) }}, rows)
+	return template.HTML(page.String()), err //nolint:gosec // A template has escaped it.
+}
