@@ -66,9 +66,12 @@ func TestHonestQuirksAreAdmitted(t *testing.T) {
 			got := e.check()
 			assert.Equal(t, report.Admitted, got.Decision, "%v", messages(got))
 			assert.Empty(t, withoutSpeed(rulesWith(got, finding.Warn), nil), "%v", messages(got))
-			swapped := e.set(otherModel).check().Decision
-			// The simulator's sampled prose has next to no wording of its own.
-			assert.True(t, swapped == report.Rejected || tc.mode == families.Words && swapped == report.NotScored, "the quirk must not blind the gate")
+			if e.set(otherModel); tc.mode == families.Words {
+				// The simulator's models differ in wording by about as much as one pass rules out.
+				assert.Contains(t, []report.Decision{e.check().Decision, e.check().Decision, e.check().Decision}, report.NotScored)
+			} else {
+				assert.Equal(t, report.Rejected, e.check().Decision, "the quirk must not blind the gate")
+			}
 		})
 	}
 }

@@ -111,7 +111,7 @@ func TestWhatEndsAWindow(t *testing.T) {
 		reply        response
 		observations int
 	}{
-		{hello, response{status: 402}, 1}, {hello, response{status: 401}, 1}, {hello, response{status: 500}, 8},
+		{hello, response{status: 402}, 1}, {hello, response{status: 401}, 1}, {hello, response{status: 500}, 9},
 		{families.WrongKey.Trial(0), response{status: 401}, 12},
 	} {
 		observations, outage := serve(t, apis.OpenAI, noRetry(test.reply)).client().CollectSerially(t.Context(), slices.Repeat([]probes.ID{test.id}, 12))

@@ -8,6 +8,7 @@ import (
 
 	"driftgate/checks/stats"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/families"
 )
 
@@ -28,7 +29,9 @@ func (lists) traits() traits {
 }
 
 func (lists) read(o probes.Observation) (Sample, bool) {
-	return Sample{Answer: o.Answer}, o.Answer != nil
+	// The answers that a clamp cut off say nothing of the model.
+	clamped := o.Finish == apis.FinishLength && o.Usage != nil && o.Usage.Output > 0 && o.Usage.Output < o.Sent.Cap/2
+	return Sample{Answer: o.Answer}, o.Answer != nil && !clamped
 }
 
 func (lists) divergence(a, b Sample) float64 { return differing(a.Answer, b.Answer) }

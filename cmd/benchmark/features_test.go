@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-
 func TestWireCasesCountTheirCause(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, benchmarkWire(t.Context(), options{seeds: 1, checks: 1, only: regexp.MustCompile("earlier turns dropped, quiet")}, &out))
