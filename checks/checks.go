@@ -22,7 +22,7 @@ type Check struct {
 
 // All is the one list of checks, and hands each the measurements that it needs. Their probes are sent in this order.
 func All() []Check {
-	return []Check{
+	return withEmbeddings([]Check{
 		// A broken wire also moves behaviour, so its findings come first.
 		featuresCheck.runs(func(r *Reading) finding.Result {
 			return r.features.run(established(r.wireFaults, r.billFaults, r.in.wireBaseline()), r.replay != "")
@@ -55,7 +55,7 @@ func All() []Check {
 			return independence{r.index, r.in.Peers, r.counts.inputs, r.in.Script.Mode, r.in.Alpha}.run()
 		}),
 		lookupCheck.when(func(in Input) bool { return in.Identify }).runs(func(r *Reading) finding.Result { return checkLookup(r.index, r.templates, r.resemblance) }),
-	}
+	})
 }
 
 func (c Check) when(applies func(Input) bool) Check {

@@ -72,6 +72,9 @@ var preference = []families.Kind{families.Logprobs, families.Items, families.Gre
 // Enrolment says what an approval still needs, or gives its baseline. modes are the ways to measure
 // behaviour that the endpoint seems to offer. A baseline in the input has the window folded in.
 func (r *Reading) Enrolment(modes []families.Kind, at time.Time) Enrolment {
+	if r.in.embeds() {
+		return r.enrolEmbeddings()
+	}
 	b := r.foldWire()
 	e := &enroller{Enrolment: Enrolment{Script: r.in.Script}, index: r.index, number: b.Windows, at: at}
 	// A model that thinks now and then spends a continuation's few tokens on that.
@@ -200,6 +203,9 @@ func (r *Reading) foldClaims() *baseline.Baseline {
 
 // Fold returns the input's baseline with a check's window folded in. It needs no further reply.
 func (r *Reading) Fold(at time.Time) (*baseline.Baseline, error) {
+	if r.in.embeds() {
+		return r.foldEmbeddings(), nil
+	}
 	b := r.foldClaims()
 	ownRequests{r.index, r.in}.fold(b)
 	b.Further = slices.Clone(b.Further)

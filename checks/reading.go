@@ -31,11 +31,15 @@ type Reading struct {
 	templates   ranking
 	scorecard   scorecard.Input
 	resemblance resemblance
+	vectors     vectors
 }
 
 // Read makes each shared measurement once, from the window and the measurements before it.
 func Read(in Input) *Reading {
 	w := window.New(in.Observations)
+	if in.embeds() {
+		return readEmbeddings(in, w)
+	}
 	var compared conduct
 	if in.Baseline != nil {
 		in.Script, compared = in.Baseline.Signature.Script, compareAll(w, in)
@@ -89,6 +93,9 @@ func (r *Reading) Measured() Measured {
 
 // Measurements returns the numbers behind the findings.
 func (r *Reading) Measurements() Measurements {
+	if r.in.embeds() {
+		return Measurements{}
+	}
 	m := Measurements{Routes: slices.Clone(r.routes), Counts: r.counts.shown(r.in.Baseline)}
 	if r.in.FullSuite {
 		m.Scorecard = scorecard.Card(r.scorecard)

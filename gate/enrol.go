@@ -11,6 +11,7 @@ import (
 	"driftgate/checks/finding"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
+	"driftgate/probes/apis"
 	"driftgate/probes/families"
 )
 
@@ -28,7 +29,9 @@ func (w *window) begin(ctx context.Context, seed string) {
 	} else if w.modes = []families.Kind{w.input.Baseline.Signature.Mode, families.Items}; w.storedDialect().Greedy() {
 		w.modes = append(w.modes, families.Greedy)
 	}
-	if w.input.Baseline == nil {
+	if w.input.Baseline == nil && w.input.API == apis.Embeddings {
+		w.input.Script.Seed = seed
+	} else if w.input.Baseline == nil {
 		w.collect(ctx, "counting tokens", families.CountIDs())
 		w.input.Script.Seed, w.input.Script.System = seed, checks.Read(w.input).SystemSavesTokens()
 	}
@@ -66,7 +69,7 @@ func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target
 	}
 	r := w.report(a)
 	r.Caveats, r.Enrolment = nil, append(w.withoutLogprobs(), e.Unusable...)
-	if e.Baseline == nil || a.decision() != report.Admitted && (!w.thorough || e.Baseline.Signature.Empty()) {
+	if e.Baseline == nil || a.decision() != report.Admitted && (!w.thorough || e.Baseline.Signature.Empty() && e.Baseline.Vectors == nil) {
 		if len(e.Findings) == 0 {
 			r.Enrolment = nil
 		}
@@ -84,7 +87,7 @@ func (w *window) approvalReport(a assessment, e checks.Enrolment) (report.Target
 // withoutLogprobs says why a first approval did not even try logprobs.
 func (w *window) withoutLogprobs() []baseline.Usability {
 	switch {
-	case w.input.Baseline != nil, slices.Contains(w.modes, families.Logprobs):
+	case w.input.Baseline != nil, w.input.API == apis.Embeddings, slices.Contains(w.modes, families.Logprobs):
 		return nil
 	case w.target.NoLogprobs:
 		return []baseline.Usability{{Channel: finding.Logprobs, Reason: "turned off for this target"}}

@@ -49,7 +49,7 @@ func (l *learning) outgrown(dialect apis.Dialect, probe Probe, sent Sent, x exch
 	thought := reply.Thought || reply.OpensWithThinkTag() || usage.Reasoning > 0
 	blank := reply.Starved() && reply.Text == "" && len(reply.Tokens) == 0
 	switch {
-	case probe.Effort != apis.Curbed:
+	case probe.Effort != apis.Curbed, probe.Inputs != nil:
 	case blank && !thought && sent.Cap < apis.CommonMinCap && usage.Input > 0 && usage.Output == 0:
 		// LiteLLM turns its upstream's refusal of a low cap into this, with a count of its own.
 		// A baseline that holds such counts would not compare with true ones.

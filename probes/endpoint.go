@@ -47,7 +47,7 @@ type Endpoint struct {
 func (e Endpoint) Address() (apis.Address, error) {
 	adapter, known := apis.For(e.API)
 	if !known {
-		return apis.Address{}, fmt.Errorf("unknown API %q: use one of %v", e.API, apis.All())
+		return apis.Address{}, fmt.Errorf("unknown API %q: use one of %v", e.API, apis.Names())
 	}
 	base, err := url.Parse(strings.TrimSpace(e.BaseURL))
 	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {

@@ -20,6 +20,9 @@ func (c *Client) Learn(ctx context.Context) ([]Observation, []families.Kind, *tr
 	first := c.Dialect()
 	first.Unpinned = apis.PinsThinking(c.endpoint.Body)
 	best := l.try(families.LearnID, first)[0]
+	if c.endpoint.API == apis.Embeddings {
+		return l.embeddings(best)
+	}
 	if !best.OK() && best.Failure.Cause == transport.CauseRefused {
 		best = l.isolateRefusal(best)
 	}
@@ -54,6 +57,20 @@ func (c *Client) Learn(ctx context.Context) ([]Observation, []families.Kind, *tr
 		modes = append(modes, families.Greedy)
 	}
 	return l.sent, append(modes, families.Items), l.outage
+}
+
+// embeddings have one thing to learn: how to get past LiteLLM's cache of single texts.
+func (l *learner) embeddings(first outcome) ([]Observation, []families.Kind, *transport.Failure) {
+	if !first.OK() {
+		return l.sent, nil, first.Failure
+	}
+	if dialect := first.dialect; first.viaLiteLLM {
+		dialect.CacheSwitch = true
+		best := l.keepIf(dialect, first, Observation.OK)
+		_, revision := l.client.learning.current()
+		l.client.learning.revise(revision, best.dialect)
+	}
+	return l.sent, []families.Kind{families.Vectors}, l.outage
 }
 
 type learner struct {

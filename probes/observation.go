@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"driftgate/probes/apis"
+	"driftgate/probes/sketch"
 	"driftgate/probes/transport"
 )
 
@@ -57,6 +58,8 @@ type Observation struct {
 	// Score is the share of a graded probe that the reply got right. It is absent
 	// for a trial whose cap ran out before the answer began.
 	Score *float64 `json:"score,omitempty"`
+	// Vectors sketches the embedding of each input.
+	Vectors []sketch.Sketch `json:"vectors,omitempty"`
 	// Shape maps the paths and header names of a reply to their types.
 	Shape map[string]string `json:"shape,omitempty"`
 

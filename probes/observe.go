@@ -11,6 +11,7 @@ import (
 
 	"driftgate/probes/apis"
 	"driftgate/probes/families"
+	"driftgate/probes/sketch"
 )
 
 // gatewayRouteHeaders name the upstream in the replies of common gateways.
@@ -75,6 +76,10 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 	}
 	if probe.Grade != nil && (!probe.Task || !reply.Starved()) {
 		o.Score = new(probe.Grade(reply))
+	}
+	// One more than was asked for is enough to show that there were too many.
+	for _, vector := range reply.Vectors[:min(len(reply.Vectors), len(probe.Inputs)+1)] {
+		o.Vectors = append(o.Vectors, sketch.Of(vector))
 	}
 	if probe.KeepShape {
 		o.Shape = c.shape(x.Body, x.Header)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"driftgate/checks/behaviour"
+	"driftgate/checks/embedding"
 	"driftgate/checks/internal/list"
 	"driftgate/probes"
 	"driftgate/probes/apis"
@@ -36,6 +37,8 @@ type Baseline struct {
 	Reasoning ReasoningPart
 	Requests  RequestsPart
 	Delivery  FeaturesPart
+	// Vectors is set for an embedding model, which has no other part.
+	Vectors *embedding.Approved
 	// Signature is the behaviour on short prompts, and Further that on other kinds of request.
 	Signature behaviour.Signature
 	Further   []behaviour.Signature
@@ -111,6 +114,9 @@ func (b *Baseline) Provisional() bool { return b.Windows < 2 }
 
 // Validate rejects a stored baseline that cannot be compared with.
 func (b *Baseline) Validate() error {
+	if b.Vectors != nil {
+		return b.Vectors.Validate()
+	}
 	return errors.Join(list.Each(b.Signatures(), (*behaviour.Signature).Validate)...)
 }
 
@@ -134,6 +140,11 @@ func (b *Baseline) NewFingerprint(fingerprint string) bool {
 
 // Portable keeps what belongs to the checkpoint, and drops what belongs to the host that served it.
 func (b *Baseline) Portable() Baseline {
+	if b.Vectors != nil {
+		portable := Baseline{Windows: b.Windows, Labels: b.Labels}
+		portable.SetVectors(b.Vectors)
+		return portable
+	}
 	return Baseline{
 		Windows: b.Windows, Labels: b.Labels, Fingerprints: b.Fingerprints, GlitchPart: b.GlitchPart, Signature: b.Signature.Portable(),
 		CountsPart: CountsPart{Vocabulary: b.Vocabulary, Counts: b.Counts, CountOffsets: b.CountOffsets},

@@ -28,6 +28,9 @@ const FewestGlitches = 12
 
 // Channels says what the baseline can measure.
 func (b *Baseline) Channels() []Usability {
+	if b.Vectors != nil {
+		return b.embeddingChannels()
+	}
 	s := b.Signature
 	either := func(channel finding.Channel, usable bool, yes, no string) Usability {
 		if usable {

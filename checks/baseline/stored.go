@@ -57,6 +57,7 @@ var parts = []struct {
 	{families.Reasoning, func(b *Baseline) any { return &b.Reasoning }},
 	{families.Requests, func(b *Baseline) any { return &b.Requests }},
 	{families.Features, func(b *Baseline) any { return &b.Delivery }},
+	{families.Embeddings, func(b *Baseline) any { return &b.Vectors }},
 	{family: families.Behaviour},
 	{family: families.Prose},
 	{family: families.Conversation},
@@ -138,6 +139,9 @@ func (s Stored) loadFamilies(b *Baseline) error {
 	}
 	for i := range b.Further {
 		b.Further[i].Beside(b.Signature)
+	}
+	if b.Vectors != nil {
+		b.SetVectors(b.Vectors)
 	}
 	if b.Signature.Seed == "" {
 		return fmt.Errorf("its behaviour was measured with probes that this driftgate does not have")

@@ -13,11 +13,12 @@ const (
 	Glitch   Channel = "G"
 	Cache    Channel = "C"
 	Speed    Channel = "S"
+	Vectors  Channel = "V"
 )
 
 // Name is what people call the channel. Its letter is for files.
 func (c Channel) Name() string {
-	names := map[Channel]string{Tokens: "token counts", Logprobs: "logprobs", Answers: "answers", Glitch: "glitch strings", Cache: "prompt caching", Speed: "speed"}
+	names := map[Channel]string{Tokens: "token counts", Logprobs: "logprobs", Answers: "answers", Glitch: "glitch strings", Cache: "prompt caching", Speed: "speed", Vectors: "vectors"}
 	return cmp.Or(names[c], string(c))
 }
 

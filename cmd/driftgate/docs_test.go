@@ -68,7 +68,7 @@ func enumOf[T any](values ...T) *jsonschema.Schema {
 func TestTheConfigSchemaFollowsTheTypes(t *testing.T) {
 	schema, err := jsonschema.For[config.File](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[time.Duration]():  {Type: "string", Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`},
-		reflect.TypeFor[apis.API]():       enumOf(apis.All()...),
+		reflect.TypeFor[apis.API]():       enumOf(apis.Names()...),
 		reflect.TypeFor[config.Suite]():   enumOf(config.DefaultSuite, config.FullSuite),
 		reflect.TypeFor[finding.Action](): enumOf(config.Actions()...),
 	}})

@@ -14,7 +14,9 @@ import (
 	"driftgate/probes"
 	"driftgate/probes/apis"
 	"driftgate/probes/families"
+	"driftgate/probes/requests"
 	"driftgate/probes/sim"
+	"driftgate/probes/sim/embedder"
 	"driftgate/reporters"
 )
 
@@ -27,6 +29,8 @@ type rehearsal struct {
 	reasoning  bool
 	noLogprobs bool
 	context    int
+	// requests is nil for a target that has none of its own.
+	requests *requests.File
 	// enrolledAs is the suite of the entry, if there is one, and suite that of the run.
 	enrolledAs, suite config.Suite
 	// checks and folds count the windows held against the entry, and enrols is set for one made afresh.
@@ -101,6 +105,9 @@ func dryRun(c *cli.Context, selectNames selector, plan planner) error {
 
 func rehearsalOf(target gate.Target, settings config.Settings) rehearsal {
 	r := rehearsal{api: target.Endpoint.API, noLogprobs: target.NoLogprobs, context: target.Context, suite: settings.Suite}
+	if len(target.Requests) > 0 {
+		r.requests = &target.Requests
+	}
 	if settings.Full() {
 		r.suite = config.FullSuite
 	}
@@ -123,12 +130,12 @@ func suiteOf(entry *lock.Entry) config.Suite {
 
 // cases lists the kinds of endpoint that a target may be: any, unless an entry says which.
 func (r rehearsal) cases() []rehearsal {
-	if r.mode != "" {
+	if r.mode != "" || r.api == apis.Embeddings {
 		return []rehearsal{r}
 	}
 	withLogprobs, without, reasoning := r, r, r
 	withLogprobs.mode, without.mode, reasoning.mode, reasoning.reasoning = families.Logprobs, families.Items, families.Items, true
-	if r.noLogprobs || r.api == apis.Anthropic {
+	if r.noLogprobs || r.api == apis.Anthropic || r.api == apis.Bedrock {
 		return []rehearsal{without, reasoning}
 	}
 	return []rehearsal{withLogprobs, without, reasoning}
@@ -136,6 +143,8 @@ func (r rehearsal) cases() []rehearsal {
 
 func (r rehearsal) endpoint() string {
 	switch {
+	case r.api == apis.Embeddings:
+		return "embeddings"
 	case r.reasoning:
 		return "a reasoning model"
 	case r.mode == families.Logprobs && !r.noLogprobs:
@@ -168,6 +177,12 @@ func (r rehearsal) run(ctx context.Context, try int) (cost report.WindowInfo, er
 		Name: "stand-in", NoLogprobs: r.noLogprobs, Context: r.context,
 		Endpoint: probes.Endpoint{BaseURL: "http://stand-in.invalid", API: r.api, Model: "stand-in", Transport: inMemory},
 	}}
+	if r.api == apis.Embeddings {
+		targets[0].Endpoint.Transport = embedder.New(embedder.Config{})
+	}
+	if r.requests != nil {
+		targets[0].Requests = *r.requests
+	}
 	var unpaid report.WindowInfo
 	book := func(account *report.WindowInfo, outcome *report.Report) {
 		if account.Add(outcome.Targets[0].Window); outcome.Decision != report.Admitted && err == nil {

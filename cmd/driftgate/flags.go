@@ -77,7 +77,7 @@ func configFlags() []cli.Flag {
 func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		listFlag(endpointGroup, "base-url", "the endpoint's `URL`, in place of the config's targets"),
-		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", apis.All(), apis.OpenAI)),
+		textFlag(endpointGroup, "api", fmt.Sprintf("the wire `FORMAT`, one of %v (default: %s)", apis.Names(), apis.OpenAI)),
 		listFlag(endpointGroup, "api-key-env", "the `VARIABLE` that holds the key, or none (default: "+config.DefaultKeyVariable+")"),
 		listFlag(endpointGroup, "allow-host", "send secrets only to `HOST`; VARIABLE=HOST ties one secret to it"),
 		textFlag(endpointGroup, "ca-file", "also trust the PEM certificates in `FILE`"),

@@ -158,8 +158,8 @@ func (t Target) validate(name string) (string, error) {
 	if strings.TrimSpace(t.Model) == "" {
 		return "model", errors.New("the model is missing")
 	}
-	if !slices.Contains(apis.All(), t.api()) {
-		return "api", fmt.Errorf("the API must be one of %v", apis.All())
+	if !slices.Contains(apis.Names(), t.api()) {
+		return "api", fmt.Errorf("the API must be one of %v", apis.Names())
 	}
 	if err := checkVariable(t.KeyVariable()); err != nil {
 		return "api-key-env", fmt.Errorf("api-key-env: %w", err)

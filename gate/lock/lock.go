@@ -101,8 +101,8 @@ func (l *Lock) Entry(name string) (*Entry, error) {
 	}
 	entry, err := decodeEntry(l.entries[name].raw)
 	// An entry of no known API would pass for one of another, whose quirks and shape are not compared.
-	if err == nil && !slices.Contains(apis.All(), entry.API) {
-		err = fmt.Errorf("its api is none of %v", apis.All())
+	if err == nil && !slices.Contains(apis.Names(), entry.API) {
+		err = fmt.Errorf("its api is none of %v", apis.Names())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: the entry for %q cannot be used: %w; restore the lock from git, or run `driftgate approve --replace REASON`",

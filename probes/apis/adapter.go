@@ -26,12 +26,15 @@ const (
 	Bedrock   API = "bedrock"
 )
 
-// adapters is the one list of APIs. The first is the default.
+// adapters is the one list of chat APIs. The first is the default.
 func adapters() []Adapter {
 	return []Adapter{openAIAdapter(), anthropicAdapter(), responsesAdapter(), geminiAdapter(), bedrockAdapter()}
 }
 
-// All lists the wire formats that driftgate speaks.
+// Names lists every API that a target can have.
+func Names() []API { return append(All(), Embeddings) }
+
+// All lists the wire formats for chats.
 func All() []API {
 	var names []API
 	for _, a := range adapters() {
@@ -42,7 +45,7 @@ func All() []API {
 
 // For returns the adapter of an API.
 func For(api API) (Adapter, bool) {
-	all := adapters()
+	all := append(adapters(), openAIEmbeddings.adapter())
 	index := slices.IndexFunc(all, func(a Adapter) bool { return a.api == api })
 	if index < 0 {
 		return Adapter{}, false
@@ -75,7 +78,9 @@ type Adapter struct {
 	// dialect is what the API's specification already settles.
 	dialect Dialect
 	encode  func(Request) object
-	decode  func(body gjson.Result) Reply
+	// embed takes the place of encode for embeddings, and places the target's extra fields.
+	embed  func(model string, texts []string, extra object) object
+	decode func(body gjson.Result) Reply
 	// frames cuts a stream into events, and fold adds one of them to the reply.
 	frames func(body io.Reader) iter.Seq2[string, error]
 	fold   func(reply *Reply, event gjson.Result)
@@ -127,6 +132,11 @@ func isEntraToken(key string) bool {
 // Encode returns the request's body. The target's extra fields outrank
 // the dialect's curb, and an effort that the prompt names outranks them.
 func (a Adapter) Encode(r Request, extra map[string]any) ([]byte, error) {
+	if a.embed != nil {
+		body := a.embed(r.Model, r.Texts(), extra)
+		setIf(r.Dialect.CacheSwitch, body, "cache", object{"no-cache": true})
+		return json.Marshal(body)
+	}
 	body, extra := a.encode(r), r.extraFields(extra)
 	if r.Own != nil {
 		body, extra = a.encodeOwn(r, extra), nil

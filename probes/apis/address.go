@@ -18,6 +18,8 @@ type Address struct {
 	Azure bool
 	// Cloud is the one whose credentials the endpoint would take, by its API or the form of its URL. Whether it may have them is another matter.
 	Cloud cloud.Cloud
+	// format matters only to [Embeddings].
+	format embeddingFormat
 }
 
 // Base returns the URL that requests go below.
@@ -35,7 +37,16 @@ var versionSegment = regexp.MustCompile(`/v\d[^/]*(/|$)`)
 // slash or the full endpoint path. Its errors never quote the URL, which may hold a secret.
 func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 	base.Fragment, base.RawPath, base.Path = "", "", strings.TrimRight(base.Path, "/")
-	complete := false
+	var complete bool
+	var format embeddingFormat
+	if a.api == Embeddings {
+		format = embeddingFormatOf(base)
+		a = format.adapter()
+		var err error
+		if complete, err = a.trimEmbeddingPath(&base); err != nil {
+			return Address{}, err
+		}
+	}
 	for _, candidate := range adapters() {
 		suffix := regexp.MustCompile(candidate.suffix).FindString(base.Path)
 		if suffix != "" && candidate.api != a.api {
@@ -51,7 +62,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 	azureHost := slices.ContainsFunc([]string{".azure.com", ".azure.us", ".azure.cn"}, func(domain string) bool {
 		return strings.HasSuffix(strings.ToLower(base.Hostname()), domain)
 	})
-	azure := (a.api == OpenAI || a.api == Responses) && (azureHost || deployment || query.Has("api-version"))
+	azure := (a.api == OpenAI || a.api == Responses || a.api == Embeddings && format == openAIEmbeddings) && (azureHost || deployment || query.Has("api-version"))
 	if !complete {
 		if err := refuseEnding(base, azure); err != nil {
 			return Address{}, err
@@ -76,7 +87,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 	case deployment || complete || vertex || versionSegment.MatchString(base.Path):
 	case azure && dated && (base.Path == "" || strings.HasSuffix(base.Path, "/openai")):
 		// The v1 paths take no dated version.
-		if base.Path = cmp.Or(base.Path, "/openai"); a.api == OpenAI {
+		if base.Path = cmp.Or(base.Path, "/openai"); a.api != Responses {
 			base.Path += "/deployments/" + model
 		}
 	case azure && dated:
@@ -86,7 +97,7 @@ func (a Adapter) Locate(base url.URL, model string) (Address, error) {
 		base.Path += a.version
 	}
 	base.RawQuery = query.Encode()
-	return Address{base: base, Azure: azure, Cloud: owner}, nil
+	return Address{base: base, Azure: azure, Cloud: owner, format: format}, nil
 }
 
 // resource leaves an Azure deployment out, as models are listed beside deployments and not below one.

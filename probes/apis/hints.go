@@ -54,6 +54,8 @@ func (a Adapter) refuseHost(base url.URL) error {
 	runtime := cloud.AWS.Serves(host) && !strings.HasPrefix(host, "bedrock-mantle.")
 	compatible := strings.Contains(base.Path, "/openai") || strings.Contains(base.Path, "/anthropic")
 	switch {
+	case runtime && a.api == Embeddings && !compatible:
+		return errors.New("driftgate does not speak Bedrock's InvokeModel: reach its embedding models through an OpenAI-compatible gateway")
 	case runtime && a.api != Bedrock && !compatible:
 		return fmt.Errorf("the base URL is one of Bedrock: set the API to %s, or end it in /openai/v1", Bedrock)
 	case runtime && a.api == Bedrock && base.Path != "":
@@ -62,7 +64,7 @@ func (a Adapter) refuseHost(base url.URL) error {
 		return fmt.Errorf("this host of Bedrock has no Converse: set the API to %s or %s, or use bedrock-runtime.REGION.amazonaws.com", OpenAI, Anthropic)
 	case !runtime && strings.HasPrefix(host, "bedrock.") && cloud.AWS.Serves("bedrock-runtime"+strings.TrimPrefix(host, "bedrock")):
 		return errors.New("this host manages Bedrock and runs no model: use bedrock-runtime.REGION.amazonaws.com")
-	case host == "generativelanguage.googleapis.com" && a.api != Gemini && !compatible:
+	case host == "generativelanguage.googleapis.com" && a.api != Gemini && a.api != Embeddings && !compatible:
 		return fmt.Errorf("the base URL is one of Gemini: set the API to %s, or end it in /v1beta/openai", Gemini)
 	}
 	return nil

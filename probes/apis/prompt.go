@@ -11,6 +11,8 @@ import (
 
 // Prompt is a conversation and what is asked of its reply, in terms that hold for every API.
 type Prompt struct {
+	// Inputs are texts to embed, in place of a conversation.
+	Inputs []string
 	System string
 	// History holds the turns between System and User.
 	History []Turn
@@ -137,6 +139,9 @@ func (p Prompt) Turns() []Turn {
 
 // Texts returns every piece of the conversation that a model reads as text.
 func (p Prompt) Texts() []string {
+	if p.Inputs != nil {
+		return p.Inputs
+	}
 	texts := []string{p.System}
 	for _, turn := range p.Turns() {
 		texts = append(texts, turn.Text, turn.Reasoning)

@@ -12,7 +12,8 @@ var thinkingFields = [][]string{
 	{"reasoning_effort"}, {"reasoning"}, {"thinking"}, {"enable_thinking"}, {"thinking_budget"}, {"output_config", "effort"},
 	{"chat_template_kwargs", "enable_thinking"}, {"chat_template_kwargs", "thinking"}, {"chat_template_kwargs", "reasoning_effort"},
 	{"generationConfig", "thinkingConfig"}, {"extra_body", "google", "thinking_config"},
-	{"additionalModelRequestFields", "thinking"}, {"additionalModelRequestFields", "output_config", "effort"},
+	{"additionalModelRequestFields", "thinking"}, {"additionalModelRequestFields", "output_config", "effort"}, {"outputConfig", "effort"},
+	{"additionalModelRequestFields", "reasoning_effort"}, {"additionalModelRequestFields", "reasoning_config"}, {"additionalModelRequestFields", "reasoningConfig"},
 }
 
 // PinsThinking reports whether a target's extra fields ask for thinking. Fields that turn it off do not.

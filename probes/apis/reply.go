@@ -17,6 +17,8 @@ type Reply struct {
 	Calls   []ToolCall
 	// Tokens has an entry for each generated token that came with logprobs.
 	Tokens []Position
+	// Vectors has the embedding of each input, or nil where that was unreadable.
+	Vectors [][]float64
 
 	ID, Label, Fingerprint, Provider string
 	Created                          int64

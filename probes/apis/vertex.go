@@ -32,7 +32,7 @@ func (a Adapter) locateOnVertex(base *url.URL) (bool, error) {
 	}
 	location, kind, name := match[1], match[2], match[3]
 	switch {
-	case kind == "endpoints" && a.api != OpenAI && a.api != Responses:
+	case kind == "endpoints" && a.api != OpenAI && a.api != Responses && a.api != Embeddings:
 		return false, fmt.Errorf("driftgate reaches a Vertex AI endpoint through its OpenAI-compatible API: set the API to %s", OpenAI)
 	case kind == "endpoints":
 		return true, nil
@@ -52,6 +52,9 @@ func (a Adapter) locateOnVertex(base *url.URL) (bool, error) {
 
 // At returns the adapter as the API is spoken at an address.
 func (a Adapter) At(address Address) Adapter {
+	if a.api == Embeddings {
+		a = address.format.adapter()
+	}
 	if address.Cloud == cloud.Google {
 		a.listing = Listing{instead: "`gcloud ai model-garden models list`"}
 		if a.onVertex != nil {

@@ -42,6 +42,7 @@ func All() Set {
 		Cache,
 		Tasks,
 		Numbers,
+		Embeddings,
 	}
 }
 
