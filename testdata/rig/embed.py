@@ -1,6 +1,6 @@
 """Serves a BERT sentence encoder at /v1/embeddings on loopback, from safetensors or ONNX.
 
-Needs numpy, scipy, safetensors, tokenizers and onnxruntime. docs/embeddings.md has the commands.
+Needs numpy, scipy, safetensors, tokenizers<0.23 and onnxruntime.
 """
 
 import argparse
