@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -52,7 +53,14 @@ func behaviourCoverage(in Input) []finding.Coverage {
 		coverage[0].Gap = notServed
 	}
 	for _, condition := range families.Conditions() {
-		coverage = append(coverage, cover(condition.Kind(), families.Conversation, func(s *behaviour.Signature) bool { return s.Meets(condition) }))
+		covered := cover(condition.Kind(), families.Conversation, func(s *behaviour.Signature) bool {
+			// Where no temperature is taken, every request is sampled.
+			return s.Meets(condition) || condition == families.WhenSampled && s.Setting == families.InConversation && !s.Greedy
+		})
+		if needs := map[families.Condition]string{families.WhenSampled: "needs logprobs", families.WithRoom: "needs a model that answers lists"}; covered.Gap == notServed {
+			covered.Gap = cmp.Or(needs[condition], notServed)
+		}
+		coverage = append(coverage, covered)
 	}
 	if b.Signature.Mode == families.Logprobs {
 		coverage = append(coverage, cover("requests without logprobs", families.Conversation, func(s *behaviour.Signature) bool { return s.Mode != families.Logprobs }))

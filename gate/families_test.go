@@ -70,10 +70,16 @@ func TestASwapOnACoveredKindOfRequestIsRejectedAndNamed(t *testing.T) {
 				{sim.WithSystem, "system messages", "has a system message"},
 				{sim.WithTurns, "earlier turns", "has earlier turns"},
 				{sim.WithTools, "tools", "has tools"},
+				{sim.Sampled, "sampled requests", "has a temperature above 0"},
+				{sim.WithHighCap, "high output caps", "has a high output cap"},
 				{sim.WithoutLogprobs, "requests without logprobs", "asks for no logprobs"},
 				{sim.WithLongInput, "input up to about 4300 tokens", "after long input"},
 			} {
 				if tc.when == sim.WithoutLogprobs && mode != "logprobs" {
+					continue
+				}
+				if tc.when == sim.Sampled && mode != "logprobs" {
+					assert.Contains(t, covered, finding.Coverage{Kind: tc.kind, Gap: "needs logprobs"})
 					continue
 				}
 				assert.Contains(t, covered, finding.Coverage{Kind: tc.kind})

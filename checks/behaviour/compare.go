@@ -197,7 +197,7 @@ func (r *Result) suspiciousGroup() bool {
 func (r *Result) lacks() bool {
 	unscored := tally(r.ledger.entries, func(e *entry) bool { return !e.scored && (!e.account.unanswered() || len(r.foreign.unanswered) > 1) })
 	if !r.looksAtShares() {
-		return 2*unscored.Hits > unscored.Trials
+		return 2*unscored.Hits > unscored.Trials && unscored.Hits >= 2*r.signature.design().opening
 	}
 	return unscored.Hits >= r.signature.design().opening && unscored.Rate() >= r.foreign.foreignRate
 }

@@ -197,7 +197,7 @@ func (s *Signature) fold(prompt Prompt, observed []probes.Observation, number in
 		if prompt.Input == 0 && o.Usage != nil {
 			prompt.Input = o.Usage.Input
 		}
-		if s.Setting != "" {
+		if s.Setting != "" && !slices.Contains(s.Conditions(prompt.Index), families.WhenSampled) {
 			prompt.Bytes = min(cmp.Or(prompt.Bytes, o.Text.Bytes), o.Text.Bytes)
 		}
 		if prompt.Stamp == "" {

@@ -38,40 +38,49 @@ const (
 	WithSystem   Condition = "system"
 	WithTurns    Condition = "turns"
 	WithTools    Condition = "tools"
+	// WhenSampled goes only with logprobs, which sampling does not move, and WithRoom only with lists, which end by themselves.
+	WhenSampled Condition = "sampled"
+	WithRoom    Condition = "room"
 )
 
 // Conditions lists every condition.
-func Conditions() []Condition { return []Condition{WhenStreamed, WithSystem, WithTurns, WithTools} }
+func Conditions() []Condition {
+	return []Condition{WhenStreamed, WithSystem, WithTurns, WithTools, WhenSampled, WithRoom}
+}
 
 // Kind names the requests that meet the condition, as a noun phrase.
 func (c Condition) Kind() string {
-	return map[Condition]string{WhenStreamed: "streams", WithSystem: "system messages", WithTurns: "earlier turns", WithTools: "tools"}[c]
+	return map[Condition]string{
+		WhenStreamed: "streams", WithSystem: "system messages", WithTurns: "earlier turns", WithTools: "tools",
+		WhenSampled: "sampled requests", WithRoom: "high output caps",
+	}[c]
 }
 
 // Requests names the requests that meet the condition, or those that do not.
 func (c Condition) Requests(met bool) string {
-	if c == WhenStreamed {
-		return map[bool]string{true: "when a request is streamed", false: "when a request is not streamed"}[met]
+	phrases := map[Condition][2]string{
+		WhenStreamed: {"is streamed", "is not streamed"},
+		WithSystem:   {"has a system message", "has no system message"},
+		WithTurns:    {"has earlier turns", "has no earlier turns"},
+		WithTools:    {"has tools", "has no tools"},
+		WhenSampled:  {"has a temperature above 0", "has temperature 0"},
+		WithRoom:     {"has a high output cap", "has a low output cap"},
+	}[c]
+	if met {
+		return "when a request " + phrases[0]
 	}
-	part := map[Condition]string{WithSystem: "system message", WithTurns: "earlier turns", WithTools: "tools"}[c]
-	switch {
-	case !met:
-		return "when a request has no " + part
-	case c == WithSystem:
-		return "when a request has a " + part
-	default:
-		return "when a request has " + part
-	}
+	return "when a request " + phrases[1]
 }
 
-// layouts has a bit for each condition. Every condition is met by half of the eight, every two are
-// independent, and the first four already meet each one twice, so that few probes find and name any.
-var layouts = [...]int{0b1111, 0b1001, 0b0110, 0b0101, 0b1010, 0b0011, 0b1100, 0b0000}
+// layouts has a bit for each condition. Every condition is met by half of the eight, every two that go
+// together are independent, and the first four already meet each one twice, so that few probes find and name any.
+var layouts = [...]int{0b001111, 0b111001, 0b110110, 0b000101, 0b001010, 0b110011, 0b111100, 0b000000}
 
-func conditionsAt(index int) []Condition {
+func conditionsAt(index int, mode Kind) []Condition {
 	var met []Condition
 	for bit, condition := range Conditions() {
-		if layouts[index%len(layouts)]>>bit&1 == 1 {
+		suits := (condition != WhenSampled || mode == Logprobs) && (condition != WithRoom || mode == Items)
+		if suits && layouts[index%len(layouts)]>>bit&1 == 1 {
 			met = append(met, condition)
 		}
 	}
@@ -83,19 +92,21 @@ func (s Script) Conditions(index int) []Condition {
 	if s.Setting != InConversation {
 		return nil
 	}
-	return conditionsAt(index)
+	return conditionsAt(index, s.Mode)
 }
 
 const (
 	passageWords, passageTokensRead = 600, 8
 	// Streams of one token cannot show whether they arrive whole.
 	streamedCap = 6
+	// roomyCap is as high as apps set, and still affordable if a model runs on.
+	roomyCap = 512
 )
 
 // Conversation is behaviour prompts in the shapes that real requests have.
 var Conversation = Family{
 	Name: "conversation", Version: 1, Claims: []ID{ID(InConversation), ID(AfterPassage)},
-	Data: func() any { return []any{words(), layouts, passageWords, passageTokensRead, streamedCap} },
+	Data: func() any { return []any{words(), layouts, passageWords, passageTokensRead, streamedCap, roomyCap} },
 	Build: func(id ID, _ string) (Probe, error) {
 		base := ID(id.Name())
 		probe, err := behaviourProbe(base)
@@ -111,7 +122,7 @@ var Conversation = Family{
 			probe.Cap, probe.Logprobs = passageTokensRead, passageTokensRead
 			return probe, nil
 		}
-		converse(&probe.Prompt, conditionsAt(index), seeded(string(id)))
+		converse(&probe.Prompt, conditionsAt(index, base.Kind()), seeded(string(id)))
 		return probe, nil
 	},
 }
@@ -123,6 +134,10 @@ func converse(prompt *apis.Prompt, conditions []Condition, random *rand.Rand) {
 		switch condition {
 		case WhenStreamed:
 			prompt.Stream, prompt.Cap = true, max(prompt.Cap, streamedCap)
+		case WhenSampled:
+			prompt.Sampled = true
+		case WithRoom:
+			prompt.Cap = roomyCap
 		case WithSystem:
 			prompt.System = fmt.Sprintf("You help the customers of a %s shop. Be brief.", topic)
 		case WithTurns:

@@ -40,7 +40,7 @@ func TestEachFamilysHashIsPinned(t *testing.T) {
 	assert.Equal(t, map[string]string{
 		"counts": "933d84ba552f455a", "behaviour": "ee455fca99124252", "glitches": "7eed99b7ea9c4b5d",
 		"wire": "f5c43c2b5b61a03d", "cache": "b335f132bac717f0", "tasks": "f5c43c2b5b61a03d",
-		"controls": "9273c50be352c6a3", "conversation": "d456874db6d40764", "long-input": "9273c50be352c6a3", "prose": "98d5df0a64a5ce9f",
+		"controls": "9273c50be352c6a3", "conversation": "30ea59395fb9e685", "long-input": "9273c50be352c6a3", "prose": "98d5df0a64a5ce9f",
 		"numbers":    "0a899e65f2587f97",
 		"embeddings": "9bd15b4c719f22a2",
 		"reasoning":  "437c8738687dddc5",

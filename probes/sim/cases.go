@@ -34,7 +34,7 @@ func Cases() []Case {
 		one("one stream in five cut", Fault{Kind: CutStream, Share: 0.2}, `^Streams are cut|^the streamed reply ends before`),
 		one("think tag in the answer", Fault{Kind: LeakReasoning}, `^Reasoning leaks into the answer`),
 		one("5 more tokens a message", Fault{Kind: ChangeTemplate}, `^The chat template changed`),
-		one("output clamped at 32", Fault{Kind: ClampOutput, Tokens: 32}, `^Output is clamped|under half the cap|under half the cap`),
+		one("output clamped at 32", Fault{Kind: ClampOutput, Tokens: 32}, `^Output is clamped|under half the cap`),
 		one("output clamped at 64", Fault{Kind: ClampOutput, Tokens: 64}, `^Output is clamped|under half the cap`),
 		one("input doubled above 200", Fault{Kind: InflateInput, Over: 200, Percent: 100}, `^Overbilled: input counts are 100% high`),
 		one("3% on long input", Fault{Kind: InflateInput, Over: 1000, Percent: 3}, `^Overbilled: input counts are 3% high`),

@@ -19,10 +19,12 @@ const (
 	WithTools       Condition = "tools"
 	WithLogprobs    Condition = "logprobs"
 	WithoutLogprobs Condition = "no-logprobs"
+	Sampled         Condition = "sampled"
+	WithHighCap     Condition = "high-cap"
 	WithLongInput   Condition = "long-input" // over Config.LongInput tokens
 )
 
-const defaultLongInput = 1000
+const defaultLongInput, highCap = 1000, 200
 
 var conditions = map[Condition]func(*exchange) bool{
 	"":              func(*exchange) bool { return true },
@@ -34,6 +36,8 @@ var conditions = map[Condition]func(*exchange) bool{
 	WithTools:       func(x *exchange) bool { return len(x.tools) > 0 },
 	WithLogprobs:    func(x *exchange) bool { return x.logprobs },
 	WithoutLogprobs: func(x *exchange) bool { return !x.logprobs },
+	Sampled:         func(x *exchange) bool { return !given(x.temperature) || x.temperature.Num > 0 },
+	WithHighCap:     func(x *exchange) bool { return !given(x.limit) || x.limit.Num > highCap },
 	WithLongInput:   func(x *exchange) bool { return x.sentTokens > x.LongInput },
 }
 
