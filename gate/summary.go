@@ -1,11 +1,8 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"driftgate/checks"
 	"driftgate/checks/finding"
 	"driftgate/gate/report"
 	"driftgate/probes"
@@ -31,6 +28,7 @@ func (w *window) report(a assessment) report.Target {
 		r.Signals, r.Coverage = append(r.Signals, result.Signals...), append(r.Coverage, result.Coverage...)
 	}
 	w.gate.Registry.mark(r.Routes)
+	withdrawAssurance(r)
 	r.Caveats, r.Next = w.caveats(r), nextStep(r)
 	return r
 }
@@ -71,6 +69,8 @@ func (w *window) pendingSuspicions(a assessment) map[string][]report.Finding {
 	return pending
 }
 
+const cutShort = "not finished, as the target was already rejected"
+
 func (w *window) checkReport(result judged, decision report.Decision) report.Check {
 	r := report.Check{Name: result.name, Verdict: result.Verdict, Summary: result.Summary, Findings: result.findings}
 	unfinished := len(result.Wants) > 0
@@ -82,7 +82,7 @@ func (w *window) checkReport(result judged, decision report.Decision) report.Che
 	case result.has(finding.Reject):
 		r.Status = report.Failed
 	case unfinished && decision == report.Rejected:
-		r.Status, r.Verdict, r.Summary = report.Skipped, "", "not finished, as the target was already rejected"
+		r.Status, r.Verdict, r.Summary = report.Skipped, "", cutShort
 	case result.has(finding.NotScored):
 		r.Status = report.Unscored
 	case unfinished:
@@ -117,7 +117,10 @@ func (w *window) caveats(r report.Target) []string {
 		caveats = append(caveats, "The baseline is provisional: it knows one window's noise. `driftgate approve --add` folds in another.")
 	}
 	if r.Decision == report.Admitted && w.only == "" && !w.input.Enrolling {
-		caveats = append(caveats, coverageNotes(r)...)
+		caveats = append(caveats, r.ScopeNotes()...)
+	}
+	if slices.ContainsFunc(r.Checks, func(c report.Check) bool { return c.Summary == cutShort }) {
+		caveats = append(caveats, report.NotCoveredLead+"the rest of the suite. The run stopped at this rejection, so there may be other faults.")
 	}
 	if ref := w.input.Reference; ref != nil && ref.EmbedsDate && w.only == "" {
 		caveats = append(caveats, "This model's chat template can embed the date. Where it does, behaviour changes every midnight.")
@@ -125,51 +128,22 @@ func (w *window) caveats(r report.Target) []string {
 	return caveats
 }
 
-// coverageNotes puts what a pass covers into words, and what it leaves out by reason.
-func coverageNotes(r report.Target) []string {
-	coverage := slices.Clone(r.Coverage)
-	for _, signal := range r.Signals {
-		if signal.Movement == finding.Skipped && signal.Channel != finding.Logprobs && signal.Channel != finding.Answers {
-			coverage = append(coverage, finding.Coverage{Kind: signal.Channel.Name(), Gap: signal.Detail})
-		}
-	}
-	var gaps []string
-	kinds := map[string][]string{}
-	for _, c := range coverage {
-		if kinds[c.Gap] == nil && c.Gap != "" {
-			gaps = append(gaps, c.Gap)
-		}
-		if !slices.Contains(kinds[c.Gap], c.Kind) {
-			kinds[c.Gap] = append(kinds[c.Gap], c.Kind)
-		}
-	}
-	var notes []string
-	if covered := kinds[""]; covered != nil {
-		notes = append(notes, "Covered: "+strings.Join(covered, ", ")+".")
-	}
-	for i, gap := range gaps {
-		gaps[i] = fmt.Sprintf("%s (%s)", strings.Join(kinds[gap], ", "), gap)
-	}
-	if gaps != nil {
-		notes = append(notes, "Not covered: "+strings.Join(gaps, "; ")+".")
-	}
-	return notes
-}
-
 // nextStep is the remedy of what decided the target.
 func nextStep(r report.Target) string {
-	deciding := map[report.Decision]finding.Action{report.Rejected: finding.Reject, report.NotScored: finding.NotScored}[r.Decision]
 	if outage := r.Window.Outage; outage != nil && r.Decision == report.NotScored {
 		return outage.Cause.Remedy()
 	}
-	var remedy string
-	for _, check := range r.Checks {
-		for _, found := range check.Findings {
-			// Behaviour that could not be measured is a symptom, and a later check names its cause.
-			if rule, _ := checks.RuleByID(found.Rule); found.Action == deciding && (remedy == "" || deciding == finding.NotScored) {
-				remedy = rule.Remedy
-			}
+	return r.Remedy()
+}
+
+// withdrawAssurance keeps the usage check from vouching for bills that another check found too high.
+func withdrawAssurance(r report.Target) {
+	if !slices.ContainsFunc(r.Findings(), report.Finding.Overbills) {
+		return
+	}
+	for i, check := range r.Checks {
+		if check.Name == "usage" && check.Status == report.Passed {
+			r.Checks[i].Summary = "no further fault in the bills"
 		}
 	}
-	return remedy
 }

@@ -41,12 +41,13 @@ func Annotations(w io.Writer, r *report.Report) error {
 	}
 	for _, t := range byGravity(r) {
 		if t.Decision != report.Admitted {
-			text := join(" ", affix("", strings.TrimSuffix(reason(t), "."), "."), identity(r, t), t.Next)
+			cause := orBlank(diagnosis(t))[0]
+			text := join(" ", sentence(cause.String()), t.Next, identity(r, t), strings.Join(t.Caveats, " "))
 			errs = append(errs, annotation{t.Name + " " + outcome(r, t.Decision), text, t.Location})
 		}
 		for _, f := range shownFindings(t.Checks) {
 			if f.Action == finding.Warn {
-				warnings = append(warnings, annotation{t.Name, join(" ", describe(f), sourceNote(r)), t.Location})
+				warnings = append(warnings, annotation{t.Name, join(" ", sentence(point{Text: statement(f), Rule: f.Rule}.String()), sourceNote(r)), t.Location})
 			}
 		}
 	}

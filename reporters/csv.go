@@ -15,7 +15,7 @@ import (
 )
 
 const csvHeader = "target,decision,declared_model,claimed,measured,api,host,source,requests,tokens,outage," +
-	"check,status,verdict,summary,rule,action,subject,message,expected,observed,waiver"
+	"check,status,verdict,summary,rule,action,subject,message,expected,observed,waiver,reason,next,caveats"
 
 // writeCSV writes a row for each finding, and one for each check or target that has none.
 func writeCSV(w io.Writer, r *report.Report) error {
@@ -29,16 +29,19 @@ func writeCSV(w io.Writer, r *report.Report) error {
 	write(strings.Split(csvHeader, ","))
 	for _, t := range allTargets(r) {
 		target := targetCells(r, t)
+		// These are long, so only a target's first row has them.
+		summary := []string{reasonCell(t), t.Next, strings.Join(t.Caveats, " ")}
 		for _, c := range orBlank(checksAndTrace(r, t)) {
 			for _, f := range orBlank(shown(c.Findings)) {
-				write(slices.Concat(target, findingCells(c, f)))
+				write(slices.Concat(target, findingCells(c, f), summary))
+				clear(summary)
 			}
 		}
 	}
 	for _, gap := range r.Gaps {
 		cells := make([]string, len(targetCells(r, &report.Target{})))
 		cells[1] = string(report.NotScored)
-		write(append(cells, findingCells(report.Check{Name: "gap", Status: report.Unscored, Summary: gap}, report.Finding{})...))
+		write(slices.Concat(cells, findingCells(report.Check{Name: "gap", Status: report.Unscored, Summary: gap}, report.Finding{}), []string{gap, "", ""}))
 	}
 	out.Flush()
 	return out.Error()

@@ -109,6 +109,7 @@ func TestTextForgesNoWorkflowCommand(t *testing.T) {
 	forAnyText(t, func(t require.TestingT, text string) {
 		r := saying(text)
 		requireInert(t, render(t, "terminal", r))
+		requireInert(t, render(t, "verbose", r))
 		annotations := render(t, "annotations", r)
 		require.Equal(t, lines, strings.Count(annotations, "\n"))
 		for line := range strings.Lines(annotations) {

@@ -34,7 +34,7 @@ func TestGoldens(t *testing.T) {
 		regexp.MustCompile(`(?s)<style>.*</style>`):                                            `<style></style>`,
 	}
 	endings := map[string]string{
-		"terminal": ".txt", "annotations": ".annotations.txt", "junit": ".xml", "sarif": ".sarif",
+		"terminal": ".txt", "verbose": ".verbose.txt", "annotations": ".annotations.txt", "junit": ".xml", "sarif": ".sarif",
 		"markdown": ".md", "csv": ".csv", "watch": ".watch.json", "html": ".html", "json": ".json",
 	}
 	for name, r := range samples() {

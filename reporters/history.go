@@ -27,13 +27,13 @@ func HistoryText(w io.Writer, h *history.History, color bool) error {
 		}
 		s.section("channels", len(t.Channels))
 		for _, channel := range t.Channels {
-			s.row(describeChannel(channel), column{width: 4}, column{text: channel.Channel.Name(), width: labelWidth})
+			s.row(describeChannel(channel), column{width: 4}, column{text: channel.Channel.Name(), width: nameWidth + 2})
 		}
 		s.section("findings", len(t.Findings))
 		for _, f := range t.Findings {
 			action := f.Latest.Action
 			s.row(findingName(f)+": "+describeSpan(f.Span), column{width: 4}, column{string(action), labelWidth, styleOf(action)})
-			s.row(evidence(f.Latest), column{width: 4 + labelWidth})
+			s.row(statement(f.Latest), column{width: 4 + labelWidth})
 		}
 		s.section(baselinesTitle(t), len(t.Baselines))
 		for _, use := range t.Baselines {
@@ -131,7 +131,7 @@ func describeRun(run history.Run) string {
 	}
 	moved := make([]string, len(run.Moved))
 	for i, channel := range run.Moved {
-		moved[i] = string(channel)
+		moved[i] = channel.Name()
 	}
 	return join("; ", length, compared, affix("", strings.Join(moved, ", "), " moved"),
 		affix("outage (", string(run.Outage), ")"), strings.Join(run.Rules, ", "))

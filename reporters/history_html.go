@@ -15,7 +15,7 @@ func HistoryHTML(w io.Writer, h *history.History) error {
 	return renderPage(w, "history.html", template.FuncMap{
 		"notes": historyNotes, "summary": timelineSummary, "minute": minute, "span": describeSpan,
 		"runWord": runWord, "describeRun": describeRun, "channelName": finding.Channel.Name, "describeChannel": describeChannel,
-		"findingName": findingName, "evidence": evidence, "baseline": describeBaseline, "baselinesTitle": baselinesTitle,
+		"findingName": findingName, "statement": statement, "baseline": describeBaseline, "baselinesTitle": baselinesTitle,
 		"lastRun": func(t *history.Timeline) history.Run { return t.Runs[len(t.Runs)-1] },
 		"plots": func(t *history.Timeline) []*plot {
 			if len(t.Channels) == 0 {
@@ -32,7 +32,8 @@ const daySeconds = 24 * 3600
 func timeAxis(h *history.History) axis {
 	from, to := h.From.Unix(), h.To.Unix()
 	a := axis{Label: "UTC", min: float64(from), max: float64(to)}
-	layout, ticks := time.DateOnly, int64(4)
+	// A label is up to a quarter of the axis wide, so three have room.
+	layout, ticks := time.DateOnly, int64(3)
 	if to-from <= 3600 {
 		layout = time.TimeOnly
 	} else if h.PeriodSeconds < daySeconds {
@@ -40,7 +41,7 @@ func timeAxis(h *history.History) axis {
 	}
 	periods := (to - from) / h.PeriodSeconds
 	// The last tick stays clear of the right edge, where its label would be cut.
-	for period := int64(0); 100*period <= 92*periods; period += (periods + ticks - 1) / ticks {
+	for period := int64(0); 100*period <= 85*periods; period += (periods + ticks - 1) / ticks {
 		at := from + period*h.PeriodSeconds
 		a.ticks = append(a.ticks, tick{float64(at), time.Unix(at, 0).UTC().Format(layout)})
 	}
@@ -49,7 +50,8 @@ func timeAxis(h *history.History) axis {
 
 // stripPlot has one row for each name, from the top down.
 func stripPlot(h *history.History, title string, rows []string) *plot {
-	p := &plot{Title: title, X: timeAxis(h), Y: axis{min: 0.5 - float64(len(rows)), max: 0.5}}
+	const nameRoom = 50
+	p := &plot{Title: title, Margin: nameRoom, X: timeAxis(h), Y: axis{min: 0.5 - float64(len(rows)), max: 0.5}}
 	for row, name := range rows {
 		p.Y.ticks = append(p.Y.ticks, tick{float64(-row), name})
 	}
@@ -77,8 +79,8 @@ func periodLength(h *history.History) string {
 }
 
 func decisionPlot(h *history.History, t *history.Timeline) *plot {
-	// The rows follow gravestFirst. "not scored" would not fit the margin.
-	p := stripPlot(h, "Decisions", []string{"rejected", "unscored", "admitted", "baseline"})
+	// The rows follow gravestFirst.
+	p := stripPlot(h, "Decisions", []string{"rejected", "not scored", "admitted", "baseline"})
 	for _, period := range t.Periods {
 		for row, decision := range gravestFirst {
 			if period.Decisions[decision] > 0 {
@@ -98,7 +100,7 @@ func channelPlot(h *history.History, t *history.Timeline) *plot {
 	for _, c := range t.Channels {
 		rows = append(rows, c.Channel.Name())
 	}
-	p := stripPlot(h, "Channels against the baseline", rows)
+	p := stripPlot(h, "Measures against the baseline", rows)
 	for _, period := range t.Periods {
 		for row, c := range t.Channels {
 			measured, moved := period.Measured[c.Channel], period.Moved[c.Channel]
@@ -111,6 +113,6 @@ func channelPlot(h *history.History, t *history.Timeline) *plot {
 			}
 		}
 	}
-	p.Caption = fmt.Sprintf("A dot covers %s. It is solid red if the channel moved in any of those windows, and absent if none measured it.", periodLength(h))
+	p.Caption = fmt.Sprintf("A dot covers %s. It is solid red if the measure moved in any of those windows, and absent if none measured it.", periodLength(h))
 	return p
 }

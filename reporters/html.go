@@ -26,11 +26,13 @@ func writeHTML(w io.Writer, r *report.Report) error {
 		"detailed": func() []*report.Target {
 			return slices.DeleteFunc(byGravity(r), func(t *report.Target) bool { return ids[t] == 0 })
 		},
-		"caveatsWithoutDetail": caveatsWithoutDetail, "doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
+		"ownCaveats":    func(t *report.Target) []point { return ownCaveats(r, t) },
+		"pooledCaveats": pooledCaveats, "diagnosis": diagnosis, "assurances": assurances, "reasonCell": reasonCell, "capital": capital,
+		"doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
 		"hops": shownHops, "firstHop": firstHop,
 		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": describeBaseline,
-		"reason": reason, "windowCost": windowCost, "outage": outage,
-		"checkRows": checkRows, "evidence": evidence, "plots": targetPlots,
+		"windowCost": windowCost,
+		"checkRows":  checkRows, "evidence": evidence, "plots": targetPlots,
 		"channelName": finding.Channel.Name, "usability": usability, "rankings": rankings, "fit": fit,
 		"registration": registration, "grade": grade, "score": score,
 		"comparison": comparisonHTML,
@@ -43,7 +45,7 @@ func readHTML(written []byte) ([]stamp, error) {
 		return nil, errors.New("the page is cut short")
 	}
 	row := regexp.MustCompile(`<td data-label="Target"><a[^>]*>([^<]*)</a></td>\s*` +
-		`<td data-label="Decision"><b[^>]*>([^<]*)</b></td>\s*<td data-label="Declared"><span>([^<]*)<`)
+		`<td data-label="Decision"><b[^>]*>([^<]*)</b></td>\s*(?:<td data-label="Reason">[^<]*</td>\s*)?<td data-label="Declared"><span>([^<]*)<`)
 	var stamps []stamp
 	for _, cells := range row.FindAllSubmatch(written, -1) {
 		text := func(i int) string { return html.UnescapeString(string(cells[i])) }

@@ -7,6 +7,7 @@ import (
 	"driftgate/checks"
 	"driftgate/checks/behaviour"
 	"driftgate/gate/report"
+	"driftgate/probes/families"
 )
 
 func targetPlots(t *report.Target) []*plot {
@@ -22,20 +23,29 @@ func targetPlots(t *report.Target) []*plot {
 
 func replyAxis(c *behaviour.Comparison) axis { return linearAxis("reply", 0, float64(len(c.Replies))) }
 
-// gapPlot is logarithmic, since honest gaps and those of a swap lie decades apart.
-func gapPlot(c *behaviour.Comparison) *plot {
+// gapAxis is logarithmic, since honest gaps and those of a swap lie decades apart.
+// The gap of a list is a logarithm already, and can be negative.
+func gapAxis(c *behaviour.Comparison, far float64) (y axis, note string) {
 	const floor = 0.001
-	near, far := min(c.Shifted.Tolerance, c.Foreign.Tolerance), max(c.Shifted.Tolerance, c.Foreign.Tolerance)
-	ceiling := max(3, far)
+	low, high := 0.0, max(3, far)
 	for _, reply := range c.Replies {
-		ceiling = max(ceiling, reply.Gap)
+		low, high = min(low, reply.Gap), max(high, reply.Gap)
 	}
-	p := &plot{Title: "Each reply against the honest range", X: replyAxis(c), Y: logAxis("gap to the baseline", floor, 1.5*ceiling)}
-	p.shade(floor, near, good)
+	if c.Mode == families.Items || low < 0 {
+		return linearAxis("log likelihood ratio", low, high+1), "The higher a dot, the likelier that reply is from another model than from the approved one."
+	}
+	return logAxis("distance from approval", floor, 1.5*high), fmt.Sprintf("Distances under %g lie on the axis.", floor)
+}
+
+func gapPlot(c *behaviour.Comparison) *plot {
+	near, far := min(c.Shifted.Tolerance, c.Foreign.Tolerance), max(c.Shifted.Tolerance, c.Foreign.Tolerance)
+	y, note := gapAxis(c, far)
+	p := &plot{Title: "Each reply against the honest range", X: replyAxis(c), Y: y}
+	p.shade(y.min, near, good)
 	p.shade(near, far, doubtful)
 	p.rule(near, fmt.Sprintf("honest up to %.2g", near), good)
 	if far > near {
-		p.rule(far, fmt.Sprintf("foreign above %.2g", far), bad)
+		p.rule(far, fmt.Sprintf("counts against it above %.2g", far), bad)
 	}
 	outside, reserved := 0, ""
 	for i, reply := range c.Replies {
@@ -48,33 +58,42 @@ func gapPlot(c *behaviour.Comparison) *plot {
 			tone = bad
 		}
 		if reply.Reserved {
-			reserved = " Hollow dots are prompts kept back for confirmation."
+			reserved = " Hollow dots are repeats of a prompt."
 		}
 		p.mark(dot{float64(i + 1), reply.Gap, tone, reply.Reserved, fmt.Sprintf("reply %d: gap %.3g", i+1, reply.Gap)})
 	}
-	p.Caption = fmt.Sprintf("%d of %s lay outside the honest range. The median gap is %.2g; gaps under %g lie on the axis.%s",
-		outside, count(len(c.Replies), "reply"), c.MedianGap, floor, reserved)
+	// The count is the test's own, as in the findings. The lines are only the limits that most prompts share.
+	if outside != c.Shifted.Tells {
+		note += " Some replies are held to other limits than the lines show."
+	}
+	p.Caption = fmt.Sprintf("%d of %s lie outside the honest range. %s%s", c.Shifted.Tells, count(len(c.Replies), "reply"), note, reserved)
 	return p
 }
 
+// smallestAlpha keeps a report without an alpha drawable.
+const smallestAlpha = 1e-15
+
 func evidencePlot(c *behaviour.Comparison) *plot {
-	threshold := -math.Log10(max(c.Alpha, math.SmallestNonzeroFloat64))
+	threshold := -math.Log10(max(c.Alpha, smallestAlpha))
 	points := [][2]float64{{0, 0}}
 	low, high := 0.0, threshold+1
 	for i, reply := range c.Replies {
 		points = append(points, [2]float64{float64(i + 1), reply.Evidence})
 		low, high = min(low, reply.Evidence), max(high, reply.Evidence)
 	}
-	p := &plot{Title: "Evidence of a change, as it grew", X: replyAxis(c), Y: linearAxis("log10 of the e-value", low, high)}
+	p := &plot{Title: "Evidence of another backend, as it grew", X: replyAxis(c), Y: linearAxis("evidence, in powers of ten", low, high)}
 	p.shade(threshold, p.Y.max, bad)
 	p.rule(threshold, fmt.Sprintf("alarm at %.3g", threshold), bad)
 	p.line(points)
 	ending := "It never sounded."
+	if c.Outcome == behaviour.Confirmed {
+		ending = "It never sounded: the change shows in the replies taken together."
+	}
 	if c.AlarmAt > 0 && c.AlarmAt < len(points) {
 		ending = fmt.Sprintf("It sounded after %s.", count(c.AlarmAt, "reply"))
 		p.mark(dot{X: float64(c.AlarmAt), Y: points[c.AlarmAt][1], Tone: bad, Tip: "alarm"})
 	}
-	p.Caption = fmt.Sprintf("An endpoint within its honest range reaches the alarm with a chance of at most %g. %s Outcome: %s.", c.Alpha, ending, c.Outcome)
+	p.Caption = fmt.Sprintf("An endpoint within its honest range reaches the alarm with a chance of at most 1 in %s. %s", number(int(math.Round(1/max(c.Alpha, smallestAlpha)))), ending)
 	return p
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jstemmer/go-junit-report/v2/junit"
 
+	"driftgate/checks/finding"
 	"driftgate/gate/report"
 )
 
@@ -57,9 +58,34 @@ func targetSuite(r *report.Report, t *report.Target, id int) junit.Testsuite {
 	status := map[report.Decision]report.Status{report.Admitted: report.Passed, report.Rejected: report.Failed, report.NotScored: report.Unscored}[t.Decision]
 	carried := slices.ContainsFunc(results, func(c report.Check) bool { return c.Status == status || status == report.Passed })
 	if !carried {
-		add(report.Check{Name: "decision", Status: status, Summary: outcome(r, t.Decision)})
+		add(report.Check{Name: "decision", Status: status, Summary: join(": ", outcome(r, t.Decision), reason(t))})
+	}
+	for _, note := range noteCases(r, t) {
+		add(note)
 	}
 	return suite
+}
+
+// noteCases gives warnings and caveats as skipped cases, since GitLab hides the output of one that passes.
+func noteCases(r *report.Report, t *report.Target) []report.Check {
+	var warnings []string
+	for _, f := range shownFindings(checksAndTrace(r, t)) {
+		if f.Action == finding.Warn {
+			warnings = append(warnings, point{Text: statement(f), Rule: f.Rule}.String())
+		}
+	}
+	if t == &r.Targets[0] {
+		warnings = append(warnings, r.Warnings...)
+	}
+	var cases []report.Check
+	for i, warning := range warnings {
+		// Numbered, because GitLab keeps only the first test case of a name.
+		cases = append(cases, report.Check{Name: fmt.Sprint("warning ", i+1), Status: report.Skipped, Summary: warning})
+	}
+	if len(t.Caveats) > 0 {
+		cases = append(cases, report.Check{Name: "caveats", Status: report.Skipped, Summary: strings.Join(t.Caveats, " ")})
+	}
+	return cases
 }
 
 // gapSuite keeps a merged report with missing parts from looking green.
@@ -75,8 +101,15 @@ func gapSuite(r *report.Report) junit.Testsuite {
 // checkCase fills both message and body: Azure shows the one and GitLab the other.
 func checkCase(t *report.Target, c report.Check) junit.Testcase {
 	headline := cmp.Or(join(": ", string(c.Verdict), c.Summary), string(c.Status))
+	if c.Status == report.Failed {
+		// Each failed case leads with the target's one cause, as its next step belongs to that.
+		headline = cmp.Or(reason(t), headline)
+	}
 	lines := []string{headline}
 	for _, f := range shown(c.Findings) {
+		if f.Message == headline {
+			f.Message = cmp.Or(c.Summary, f.Message)
+		}
 		lines = append(lines, string(f.Action)+" "+describe(f))
 	}
 	if down := t.Window.Outage; down != nil && c.Status == report.Unscored && !strings.Contains(strings.Join(lines, " "), down.Message) {

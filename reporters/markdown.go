@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,9 +15,13 @@ import (
 const (
 	// markdownBudget is GitHub's limit for a step summary, less room for the closing lines.
 	markdownBudget = 1<<20 - 4096
-	// claimLength bounds an endpoint's share of an overview row, so that 2,000 rows always fit.
-	claimLength    = 96
-	overviewHeader = "| Target | Decision | Declared | Claimed | Measured |\n|---|---|---|---|---|\n"
+	// quotedBytes is the share of the overview for cells that may quote the endpoint. Escaping can double it.
+	quotedBytes = 384_000
+	// longestCell keeps a row readable.
+	longestCell = 400
+	// mostPooled leaves room for the details of rejections, in a fleet whose caveats all differ.
+	mostPooled     = 60
+	overviewHeader = "| Target | Decision | Declared | Claimed | Measured | Reason |\n|---|---|---|---|---|---|\n"
 )
 
 func writeMarkdown(w io.Writer, r *report.Report) error {
@@ -28,13 +33,22 @@ func writeMarkdown(w io.Writer, r *report.Report) error {
 	}
 	doc.list("Missing", r.Gaps)
 	doc.list("Warning", r.Warnings)
-	doc.list("Caveat", caveatsWithoutDetail(r))
 	doc.comparison(r)
 	doc.WriteString(overviewHeader)
+	const quotingCells, shortestCell = 3, 16
+	room := max(shortestCell, min(longestCell, quotedBytes/quotingCells/max(len(r.Targets), 1)))
+	cell := func(text string) string { return clip(Plain(text), room) }
 	for _, t := range allTargets(r) {
-		doc.row(t.Name, outcome(r, t.Decision), t.Identity.Declared.Model, clip(Plain(claimed(t)), claimLength), clip(Plain(measured(t)), claimLength))
+		doc.row(t.Name, outcome(r, t.Decision), t.Identity.Declared.Model, cell(claimed(t)), cell(measured(t)), cell(reasonCell(t)))
 	}
 	doc.line("")
+	if pooled := pooledCaveats(r); len(pooled) > 0 {
+		doc.points(pooled[:min(len(pooled), mostPooled)])
+		if rest := len(pooled) - mostPooled; rest > 0 {
+			doc.line("- And %s more, in the JSON report.", number(rest))
+		}
+		doc.line("")
+	}
 	doc.trace(r)
 	omitted := 0
 	for _, t := range byGravity(r) {
@@ -92,6 +106,12 @@ func (doc *markdown) list(label string, items []string) {
 	}
 }
 
+func (doc *markdown) points(points []point) {
+	for _, p := range points {
+		doc.line("- **%s:** %s", capital(p.Label), p.String())
+	}
+}
+
 func (doc *markdown) trace(r *report.Report) {
 	hops := shownHops(r)
 	if len(hops) == 0 {
@@ -106,24 +126,25 @@ func (doc *markdown) trace(r *report.Report) {
 
 func (doc *markdown) target(r *report.Report, t *report.Target) {
 	doc.line("### %s: %s\n", t.Name, outcome(r, t.Decision))
-	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
-	if t.Baseline != nil {
-		doc.line("- **Baseline:** %s", describeBaseline(t.Baseline))
+	points := diagnosis(t)
+	if len(r.Targets) == 1 && len(points) > 0 && points[0].Rule != "" && len(reasonCell(t)) <= longestCell {
+		// The row just above has given it.
+		points[0] = point{Label: "rule", Text: points[0].Rule}
 	}
+	doc.points(slices.Concat(points, assurances(t)))
 	if t.Doubt != "" {
 		doc.line("- **Why:** %s", doubt(t.Doubt))
-	}
-	if t.Window.Outage != nil {
-		doc.line("- **Outage:** %s", outage(t.Window.Outage))
-	}
-	rows := checkRows(t)
-	for _, f := range shownFindings(rows) {
-		doc.line("- **%s** %s", string(f.Action), describe(f))
 	}
 	if t.Next != "" {
 		doc.line("- **Next:** %s", t.Next)
 	}
+	doc.points(ownCaveats(r, t))
+	doc.line("- **Endpoint:** %s (%s)", endpoint(t.Identity.Declared), windowCost(t.Window))
+	if t.Baseline != nil {
+		doc.line("- **Baseline:** %s", describeBaseline(t.Baseline))
+	}
 	doc.line("")
+	rows := checkRows(t)
 	if len(rows) > 0 {
 		doc.table("Check", "Status", "Verdict", "Summary")
 		for _, c := range rows {
@@ -140,7 +161,9 @@ func (doc *markdown) measurements(t *report.Target) {
 		doc.line("- **Route** %s", describeRoute(t, route))
 	}
 	for _, u := range t.Enrolment {
-		doc.line("- **Channel** %s: %s", u.Channel.Name(), join(": ", usability(u), u.Reason))
+		if t.Decision != report.Admitted {
+			doc.line("- **%s:** %s", capital(u.Channel.Name()), join(": ", usability(u), u.Reason))
+		}
 	}
 	for _, ranked := range rankings(t) {
 		doc.line("- **Best %s:** %s", string(ranked.Kind), ranked.Answer)
@@ -153,9 +176,6 @@ func (doc *markdown) measurements(t *report.Target) {
 		for _, d := range t.Scorecard.Dimensions {
 			doc.line("  - %s: %s", score(d.Score), d.Name+affix(" (", shortfalls(d), ")"))
 		}
-	}
-	for _, caveat := range t.Caveats {
-		doc.line("- **Caveat:** %s", caveat)
 	}
 	if doc.Len() > start {
 		doc.line("")

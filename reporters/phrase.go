@@ -31,6 +31,8 @@ func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
+func sentence(text string) string { return affix("", strings.TrimSuffix(text, "."), ".") }
+
 // affix surrounds text, unless it is empty.
 func affix(prefix, text, suffix string) string {
 	if text == "" {

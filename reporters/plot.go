@@ -72,10 +72,12 @@ func (a axis) place(value, from, to float64) float64 {
 type plot struct {
 	Title, Caption string
 	X, Y           axis
-	Bands          []band
-	Levels         []level
-	Lines          []string
-	Dots           []dot
+	// Margin is extra room on the left, for rows that have names.
+	Margin int
+	Bands  []band
+	Levels []level
+	Lines  []string
+	Dots   []dot
 }
 
 type band struct {
@@ -122,6 +124,11 @@ func (p *plot) line(points [][2]float64) {
 		coordinates[i] = fmt.Sprintf("%g,%g", p.x(point[0]), p.y(point[1]))
 	}
 	p.Lines = append(p.Lines, strings.Join(coordinates, " "))
+}
+
+func (p *plot) ViewBox() string {
+	const width, height = 360, 220
+	return fmt.Sprintf("%d 0 %d %d", -p.Margin, width+p.Margin, height)
 }
 
 func (p *plot) XTicks() []tick { return placed(p.X.ticks, p.x) }

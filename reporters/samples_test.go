@@ -52,6 +52,9 @@ func sampleComparison(replies int, typicalGap, evidenceStep float64) *behaviour.
 			Evidence: math.Round(100*float64(i+1)*evidenceStep) / 100,
 			Reserved: evidenceStep > 0 && i >= replies/2,
 		})
+		if c.Replies[i].Gap > c.Shifted.Tolerance {
+			c.Shifted.Tells++
+		}
 	}
 	return c
 }
@@ -188,12 +191,14 @@ func formatNamed(name string) Format {
 	return Formats()[slices.IndexFunc(Formats(), func(f Format) bool { return f.Name == name })]
 }
 
-// render writes a file format, "terminal" or "annotations".
+// render writes a file format, "terminal", "verbose" or "annotations".
 func render(t require.TestingT, name string, r *report.Report) string {
 	var out bytes.Buffer
 	switch name {
 	case "terminal":
 		require.NoError(t, Terminal(&out, r, false))
+	case "verbose":
+		require.NoError(t, VerboseTerminal(&out, r, false))
 	case "annotations":
 		require.NoError(t, Annotations(&out, r))
 	default:

@@ -31,6 +31,8 @@ type sarifTarget struct {
 	Decision report.Decision `json:"decision"`
 	Identity report.Identity `json:"identity"`
 	Reason   string          `json:"reason,omitempty"`
+	Caveats  []string        `json:"caveats,omitempty"`
+	Next     string          `json:"next,omitempty"`
 }
 
 func writeSARIF(w io.Writer, r *report.Report) error {
@@ -40,7 +42,7 @@ func writeSARIF(w io.Writer, r *report.Report) error {
 	}
 	targets := make([]sarifTarget, len(r.Targets))
 	for i, t := range allTargets(r) {
-		targets[i] = sarifTarget{t.Name, t.Decision, t.Identity, Plain(reason(t))}
+		targets[i] = sarifTarget{t.Name, t.Decision, t.Identity, Plain(reason(t)), t.Caveats, t.Next}
 	}
 	log.Properties = sarif.Properties{"decision": r.Decision, "source": r.Source, "origin": origin(r), "targets": targets}
 	for _, planned := range planRuns(r) {
@@ -102,7 +104,7 @@ func sarifResult(r *report.Report, t *report.Target, f report.Finding) *sarif.Re
 			WithArtifactLocation(sarif.NewSimpleArtifactLocation(fileURI(at.File))).
 			WithRegion(sarif.NewSimpleRegion(line, line).WithStartColumn(1).WithEndColumn(2))
 	}
-	text := fmt.Sprintf("%s: %s. %s", t.Name, strings.TrimSuffix(evidence(f), "."), identity(r, t))
+	text := fmt.Sprintf("%s: %s. %s", t.Name, strings.TrimSuffix(statement(f), "."), identity(r, t))
 	return sarif.NewRuleResult(f.Rule).
 		WithLevel(sarifLevel(f.Action)).
 		WithMessage(sarifMessage(text)).

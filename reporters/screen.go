@@ -24,8 +24,10 @@ const (
 )
 
 // styleOf colours a decision, a status or an action.
-func styleOf[Word ~string](word Word) style {
-	return map[tone]style{good: green, bad: red, doubtful: yellow, muted: dim}[toneOf(word)]
+func styleOf[Word ~string](word Word) style { return toneOf(word).style() }
+
+func (t tone) style() style {
+	return map[tone]style{good: green, bad: red, doubtful: yellow, muted: dim}[t]
 }
 
 // column is a short text, padded to a width, that stands before a row's text.

@@ -10,9 +10,18 @@ import (
 	"driftgate/gate/report"
 )
 
-// Terminal writes the summary for people: the decision, the evidence and the next step.
+// Terminal writes the summary for people: the decision, its cause, the evidence and the next step.
 func Terminal(w io.Writer, r *report.Report, color bool) error {
-	s := summary{screen{bufio.NewWriter(w), color}, r}
+	return summary{screen{bufio.NewWriter(w), color}, r, false}.write()
+}
+
+// VerboseTerminal adds every check and measurement to what [Terminal] writes.
+func VerboseTerminal(w io.Writer, r *report.Report, color bool) error {
+	return summary{screen{bufio.NewWriter(w), color}, r, true}.write()
+}
+
+func (s summary) write() error {
+	r := s.report
 	if len(r.Targets) == 1 {
 		s.target(&r.Targets[0])
 	} else {
@@ -25,7 +34,8 @@ func Terminal(w io.Writer, r *report.Report, color bool) error {
 
 type summary struct {
 	screen
-	report *report.Report
+	report  *report.Report
+	verbose bool
 }
 
 const (
@@ -43,6 +53,14 @@ func (s summary) headline(decision report.Decision, text string) {
 
 func (s summary) field(name, text string, columns ...column) {
 	s.row(text, append([]column{margin(), label(name, dim)}, columns...)...)
+}
+
+func (s summary) points(points []point) {
+	for _, p := range points {
+		if p.Label != coveredLabel || s.verbose {
+			s.row(p.String(), margin(), label(p.Label, p.Tone.style()))
+		}
+	}
 }
 
 // fleet ends with the gravest targets, which are then still on screen. After
@@ -71,11 +89,14 @@ func (s summary) admitted(targets []*report.Target) {
 		if listed < listedTargets && (warning != "" || len(targets) <= listedTargets) {
 			s.headline(t.Decision, fmt.Sprintf("%s: declared %s; claimed %s; measured %s",
 				t.Name, t.Identity.Declared.Model, claimed(t), measured(t)))
-			if t.Scorecard != nil {
+			if t.Scorecard != nil && !s.verbose {
 				s.field("scorecard", grade(t.Scorecard))
 			}
-			for _, f := range shownFindings(t.Checks) {
-				s.row(describe(f), margin(), label(string(f.Action), styleOf(f.Action)))
+			s.points(diagnosis(t))
+			if s.verbose {
+				s.checks(t)
+				s.measurements(t)
+				s.blank()
 			}
 			listed++
 		} else if warning != "" {
@@ -89,8 +110,9 @@ func (s summary) admitted(targets []*report.Target) {
 		}
 		s.headline(report.Admitted, fmt.Sprintf("%s, %s with warnings", count(rest, noun), number(warned)))
 	}
-	for _, caveat := range sharedNotes(targets, caveatsOf) {
-		s.field("caveat", caveat)
+	s.points(caveatPoints(fleetCaveats(targets)))
+	for _, blind := range sharedNotes(targets, blindSpots) {
+		s.field(blindLabel, blind)
 	}
 	for _, next := range sharedNotes(targets, func(t *report.Target) []string { return []string{t.Next} }) {
 		s.row(next, margin(), label("next", bold))
@@ -102,28 +124,53 @@ func (s summary) admitted(targets []*report.Target) {
 
 func (s summary) target(t *report.Target) {
 	s.headline(t.Decision, fmt.Sprintf("%s (%s)", t.Name, windowCost(t.Window)))
+	s.points(diagnosis(t))
+	if t.Doubt != "" {
+		s.field("why", doubt(t.Doubt))
+	}
+	if s.verbose {
+		s.detail(t)
+	} else {
+		s.brief(t)
+	}
+	s.points(caveatPoints(t.Caveats))
+	if t.Next != "" {
+		s.row(t.Next, margin(), label("next", bold))
+	}
+}
+
+func (s summary) brief(t *report.Target) {
+	s.points(assurances(t))
+	s.field("identity", identities(t))
+	for _, ranked := range rankings(t) {
+		s.ranking(ranked, s.report.Command == "identify")
+	}
+	if t.Scorecard != nil {
+		s.field("scorecard", grade(t.Scorecard))
+	}
+}
+
+func (s summary) detail(t *report.Target) {
 	s.field("declared", declared(t))
 	s.field("claimed", claimed(t))
 	s.field("measured", measured(t))
 	if t.Baseline != nil {
 		s.field("baseline", describeBaseline(t.Baseline))
 	}
-	if t.Doubt != "" {
-		s.field("why", doubt(t.Doubt))
-	}
-	if t.Window.Outage != nil {
-		s.row(outage(t.Window.Outage), margin(), label("outage", yellow))
-	}
 	s.checks(t)
 	s.measurements(t)
 	if len(t.Caveats) > 0 || t.Next != "" {
 		s.blank()
 	}
-	for _, caveat := range t.Caveats {
-		s.field("caveat", caveat)
+}
+
+func (s summary) ranking(ranked ranking, withCandidates bool) {
+	s.field(string(ranked.Kind), ranked.Answer)
+	if !withCandidates {
+		return
 	}
-	if t.Next != "" {
-		s.row(t.Next, margin(), label("next", bold))
+	for _, c := range ranked.Best {
+		s.field("", join(": ", c.Name, c.Detail), column{text: "  " + fit(c), width: nameWidth})
 	}
 }
 
@@ -153,10 +200,7 @@ func (s summary) measurements(t *report.Target) {
 		s.field("channel", join(": ", usability(u), u.Reason), column{text: u.Channel.Name(), width: nameWidth})
 	}
 	for _, ranked := range rankings(t) {
-		s.field(string(ranked.Kind), "", column{text: ranked.Answer, style: bold})
-		for _, c := range ranked.Best {
-			s.field("", join(": ", c.Name, c.Detail), column{text: "  " + fit(c), width: nameWidth})
-		}
+		s.ranking(ranked, true)
 	}
 	if t.Scorecard != nil {
 		s.field("scorecard", grade(t.Scorecard))

@@ -95,7 +95,7 @@ func watchStatus(r *report.Report) watchFile {
 		})
 		file.describe(r, t)
 		if caveats = t.Caveats; len(r.Targets) > 1 {
-			caveats = sharedNotes(allTargets(r), caveatsOf)
+			caveats = fleetCaveats(allTargets(r))
 		}
 	}
 	if len(r.Gaps) > 0 && gravity(file.Verdict) < gravity(finding.Insufficient) {

@@ -119,12 +119,16 @@ func claimed(t *report.Target) string {
 
 func measured(t *report.Target) string {
 	m := t.Identity.Measured
-	return cmp.Or(join(", ", affix("", m.Vocabulary, " vocabulary"), affix("behaviour ", m.Behaviour, "")), "nothing")
+	return cmp.Or(join(", ", affix("", m.Vocabulary, " vocabulary"), affix("behaviour ", m.Behaviour, ""), affix("random numbers: ", m.Bank, "")), "not identified")
 }
 
 // identity sets the three identities side by side in one sentence.
 func identity(r *report.Report, t *report.Target) string {
-	return join(" ", fmt.Sprintf("Declared %s; claimed %s; measured %s.", declared(t), claimed(t), measured(t)), sourceNote(r))
+	return join(" ", capital(identities(t))+".", sourceNote(r))
+}
+
+func identities(t *report.Target) string {
+	return fmt.Sprintf("declared %s; claimed %s; measured %s", declared(t), claimed(t), measured(t))
 }
 
 func describeBaseline(b *report.BaselineInfo) string {
@@ -143,36 +147,4 @@ func doubt(d report.Doubt) string {
 		report.Blocked:    "the cause will not pass by itself",
 		report.Outage:     "the endpoint was unreachable, overloaded or throttled, and nothing measured was suspicious",
 	}[d])
-}
-
-func caveatsOf(t *report.Target) []string { return t.Caveats }
-
-// sharedNotes gives each note of a fleet once, with the targets that have it.
-func sharedNotes(targets []*report.Target, notesOf func(*report.Target) []string) []string {
-	const named = 3
-	var notes []string
-	holders := map[string][]string{}
-	for _, t := range targets {
-		for _, note := range notesOf(t) {
-			if note != "" && holders[note] == nil {
-				notes = append(notes, note)
-			}
-			holders[note] = append(holders[note], t.Name)
-		}
-	}
-	for i, note := range notes {
-		names := holders[note]
-		if rest := len(names) - named; rest > 0 && len(names) == len(targets) {
-			names = []string{count(len(names), "target")}
-		} else if rest > 0 {
-			names = append(names[:named], "and "+number(rest)+" more")
-		}
-		notes[i] = fmt.Sprintf("%s (%s)", note, strings.Join(names, ", "))
-	}
-	return notes
-}
-
-// caveatsWithoutDetail holds the caveats of the targets that only get a row.
-func caveatsWithoutDetail(r *report.Report) []string {
-	return sharedNotes(slices.DeleteFunc(allTargets(r), func(t *report.Target) bool { return needsDetail(r, t) }), caveatsOf)
 }

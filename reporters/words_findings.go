@@ -3,7 +3,6 @@ package reporters
 // Which findings the formats show, and in what words. They are not yet escaped.
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,22 +27,6 @@ func shownFindings(results []report.Check) []report.Finding {
 func evidence(f report.Finding) string { return f.Message + affix(" (waived: ", f.Waiver, ")") }
 
 func describe(f report.Finding) string { return f.Rule + ": " + evidence(f) }
-
-// reason gives the gravest thing to say about a target, or nothing after a clean pass.
-func reason(t *report.Target) string {
-	findings := shownFindings(t.Checks)
-	first := func(action finding.Action) string {
-		if i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.Action == action }); i >= 0 {
-			return describe(findings[i])
-		}
-		return ""
-	}
-	var down string
-	if t.Window.Outage != nil {
-		down = outage(t.Window.Outage)
-	}
-	return cmp.Or(first(finding.Reject), down, first(finding.NotScored), first(finding.Warn))
-}
 
 // checkRows lists a target's checks for people. Those that an outage left with
 // nothing of their own to say share one row, so that its cause is given once.

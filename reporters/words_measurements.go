@@ -24,7 +24,7 @@ type ranking struct {
 func rankings(t *report.Target) []ranking {
 	const listed = 3
 	var all []ranking
-	for _, kind := range []checks.CandidateKind{checks.TemplateCandidate, checks.VocabularyCandidate} {
+	for _, kind := range []checks.CandidateKind{checks.ModelCandidate, checks.TemplateCandidate, checks.VocabularyCandidate} {
 		var ranked []checks.Candidate
 		var fitting []string
 		for _, c := range t.Candidates {
@@ -37,7 +37,12 @@ func rankings(t *report.Target) []ranking {
 			}
 		}
 		if len(ranked) > 0 {
-			all = append(all, ranking{kind, cmp.Or(strings.Join(fitting, " or "), "none of these"), ranked[:min(listed, len(ranked))]})
+			answer := strings.Join(fitting, " or ")
+			if kind == checks.ModelCandidate {
+				// The bank can also be undecided, and its answer has a date.
+				answer = cmp.Or(t.Identity.Measured.Bank, answer)
+			}
+			all = append(all, ranking{kind, cmp.Or(answer, "none of these"), ranked[:min(listed, len(ranked))]})
 		}
 	}
 	return all
@@ -72,7 +77,7 @@ func registration(route checks.RouteTally) string {
 func describeRoute(t *report.Target, route checks.RouteTally) string {
 	var tells, novelty string
 	if t.Behaviour != nil {
-		tells = number(route.Tells) + " outside the honest range"
+		tells = count(route.Tells, "scored reply") + " outside the honest range"
 	}
 	if route.New {
 		novelty = "new"

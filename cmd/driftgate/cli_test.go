@@ -42,7 +42,7 @@ func (r result) require(t *testing.T, code int, pattern, commandLine string) res
 	return r
 }
 
-// inProject moves to an empty folder, with a key in the environment and no other setting.
+// inProject moves to an empty folder, with a key in the environment and no other setting but --verbose.
 func inProject(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
@@ -52,6 +52,7 @@ func inProject(t *testing.T) {
 		}
 	}
 	t.Setenv("DRIFTGATE_API_KEY", testKey)
+	t.Setenv("DRIFTGATE_VERBOSE", "true")
 }
 
 func simulate(t *testing.T, config sim.Config) (*sim.Provider, string) {

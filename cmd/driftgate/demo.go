@@ -14,7 +14,6 @@ import (
 	"driftgate/probes"
 	"driftgate/probes/apis"
 	"driftgate/probes/sim"
-	"driftgate/reporters"
 )
 
 func demoCommand() *cli.Command {
@@ -41,7 +40,7 @@ func demo(c *cli.Context) error {
 	targets := []gate.Target{{Name: "gpt-5.6", Endpoint: probes.Endpoint{BaseURL: url, API: apis.OpenAI, Model: "gpt-5.6"}}}
 	show := func(heading string, r *report.Report) error {
 		fmt.Fprintf(c.App.Writer, "== %s\n", heading)
-		_ = reporters.Terminal(c.App.Writer, r, isTerminal(c.App.Writer))
+		printSummary(c, c.App.Writer, r)
 		fmt.Fprintln(c.App.Writer)
 		if r.Decision != report.Admitted {
 			return notScored(fmt.Errorf("the demo's honest endpoint was %s", r.Decision))

@@ -67,7 +67,14 @@ func mcpCall(t *testing.T, session *mcp.ClientSession, tool, arguments string) (
 	assert.NotContains(t, text, mcpKey)
 	if !result.IsError {
 		structured, _ := json.Marshal(result.StructuredContent)
-		assert.JSONEq(t, text, string(structured))
+		if !strings.HasPrefix(tool, "check_") {
+			assert.JSONEq(t, text, string(structured))
+			return text, false
+		}
+		assert.Regexp(t, `^(ADMITTED|REJECTED|NOT SCORED) `, text)
+		assert.Less(t, len(text), len(structured))
+		assert.NotContains(t, string(structured), mcpKey)
+		text = string(structured)
 	}
 	return text, result.IsError
 }
@@ -77,7 +84,7 @@ func mcpReport(t *testing.T, session *mcp.ClientSession, tool, arguments string)
 	require.False(t, failed, text)
 	require.NoError(t, os.WriteFile("report.json", []byte(text), 0o644))
 	_, asCommand, _ := historyRun(t, "report", "--json", "-", "report.json")
-	assert.Equal(t, asCommand, text, "the result is what --json writes")
+	assert.JSONEq(t, asCommand, text, "the result is what --json writes")
 	r, err := report.Load("report.json")
 	require.NoError(t, err)
 	return r

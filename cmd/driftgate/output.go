@@ -26,7 +26,10 @@ const toStdout = "-"
 const githubFlag = "github"
 
 func reportFlags() []cli.Flag {
-	flags := []cli.Flag{switchFlag(reportGroup, githubFlag, "write annotations, a step summary and step outputs for GitHub Actions")}
+	flags := []cli.Flag{
+		switchFlag(reportGroup, "verbose", "print every check and measurement, after the summary"),
+		switchFlag(reportGroup, githubFlag, "write annotations, a step summary and step outputs for GitHub Actions"),
+	}
 	for _, format := range reporters.Formats() {
 		flags = append(flags, textFlag(reportGroup, format.Name, format.Usage))
 	}
@@ -158,6 +161,7 @@ func checkWritable(path string) error {
 // publish writes every report that was asked for and returns the outcome. The
 // format never changes it, but a pass that left no true record is not scored.
 func publish(c *cli.Context, r *report.Report, problems ...error) error {
+	r.Advise(c.IsSet("target"))
 	summary := c.App.Writer
 	for _, format := range reporters.Formats() {
 		switch path := c.String(format.Name); path {
@@ -176,8 +180,7 @@ func publish(c *cli.Context, r *report.Report, problems ...error) error {
 			}
 		}
 	}
-	// The summary is a courtesy: a closed pipe must not change the exit code.
-	_ = reporters.Terminal(summary, r, isTerminal(summary) && os.Getenv("NO_COLOR") == "")
+	printSummary(c, summary, r)
 	tolerated := c.Bool("allow-outage") && r.Doubt == report.Outage && errors.Join(problems...) == nil
 	if c.Bool(githubFlag) {
 		problems = append(problems, writeGitHub(summary, r, tolerated))
@@ -191,6 +194,15 @@ func publish(c *cli.Context, r *report.Report, problems ...error) error {
 		result.decision = report.NotScored
 	}
 	return result
+}
+
+// printSummary is a courtesy: a closed pipe must not change the exit code.
+func printSummary(c *cli.Context, w io.Writer, r *report.Report) {
+	write := reporters.Terminal
+	if c.Bool("verbose") {
+		write = reporters.VerboseTerminal
+	}
+	_ = write(w, r, isTerminal(w) && os.Getenv("NO_COLOR") == "")
 }
 
 // writeReport reads the file back, to be sure that it carries the declared identity and the decision.

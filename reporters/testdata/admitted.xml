@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="driftgate" time="2.100" tests="5">
-	<testsuite name="chat" tests="5" failures="0" errors="0" id="0" skipped="1" time="2.040" timestamp="2026-03-14T09:30:00Z">
+<testsuites name="driftgate" time="2.100" tests="6">
+	<testsuite name="chat" tests="6" failures="0" errors="0" id="0" skipped="2" time="2.040" timestamp="2026-03-14T09:30:00Z">
 		<properties>
 			<property name="decision" value="admitted"></property>
 			<property name="declared.model" value="gpt-4o-mini"></property>
@@ -27,6 +27,11 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 		<testcase name="shape" classname="chat">
 			<skipped message="the baseline has no reply shape" type="skipped"><![CDATA[the baseline has no reply shape]]></skipped>
 			<system-out><![CDATA[the baseline has no reply shape
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved.]]></system-out>
+		</testcase>
+		<testcase name="caveats" classname="chat">
+			<skipped message="A swap of under 10% of the traffic would not have shown." type="skipped"><![CDATA[A swap of under 10% of the traffic would not have shown.]]></skipped>
+			<system-out><![CDATA[A swap of under 10% of the traffic would not have shown.
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour as approved.]]></system-out>
 		</testcase>
 	</testsuite>

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="driftgate" time="2.100" tests="5" failures="2">
-	<testsuite name="chat" tests="5" failures="2" errors="0" id="0" skipped="1" time="2.040" timestamp="2026-03-14T09:30:00Z">
+<testsuites name="driftgate" time="2.100" tests="6" failures="2">
+	<testsuite name="chat" tests="6" failures="2" errors="0" id="0" skipped="2" time="2.040" timestamp="2026-03-14T09:30:00Z">
 		<properties>
 			<property name="decision" value="rejected"></property>
 			<property name="declared.model" value="gpt-4o-mini"></property>
@@ -9,17 +9,17 @@
 			<property name="origin" value="driftgate 0.1.0 check, live evidence, 2026-03-14T09:30:02Z, probe set 5d1c0a77e3b2, lock 9f41be02c6d8"></property>
 		</properties>
 		<testcase name="judge" classname="chat">
-			<failure message="drift-confirmed: behaviour left the honest range" type="drift-confirmed"><![CDATA[drift-confirmed: behaviour left the honest range
+			<failure message="Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree" type="drift-confirmed"><![CDATA[Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 reject drift-confirmed: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
-			<system-out><![CDATA[drift-confirmed: behaviour left the honest range
+			<system-out><![CDATA[Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved.]]></system-out>
 		</testcase>
 		<testcase name="template" classname="chat">
-			<failure message="gray-candidate: same fingerprint, other behaviour" type="gray-candidate"><![CDATA[gray-candidate: same fingerprint, other behaviour
+			<failure message="Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree" type="gray-candidate"><![CDATA[Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 reject input-count-changed: 17 input tokens that were not sent
 Next: Ask the provider what changed. If the change is intended, run driftgate approve and commit the lock.]]></failure>
-			<system-out><![CDATA[gray-candidate: same fingerprint, other behaviour
+			<system-out><![CDATA[Another model answers: 15 of 16 replies lay outside the honest range, and prompts kept back for confirmation agree
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved.]]></system-out>
 		</testcase>
 		<testcase name="identity" classname="chat">
@@ -34,6 +34,11 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 		<testcase name="shape" classname="chat">
 			<skipped message="not needed after a rejection" type="skipped"><![CDATA[not needed after a rejection]]></skipped>
 			<system-out><![CDATA[not needed after a rejection
+Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved.]]></system-out>
+		</testcase>
+		<testcase name="warning 1" classname="chat">
+			<skipped message="Replies name another model: the reply names another model (waived: renamed upstream, until 2026-04-01) (rule label-mismatch)" type="skipped"><![CDATA[Replies name another model: the reply names another model (waived: renamed upstream, until 2026-04-01) (rule label-mismatch)]]></skipped>
+			<system-out><![CDATA[Replies name another model: the reply names another model (waived: renamed upstream, until 2026-04-01) (rule label-mismatch)
 Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-07-18, fingerprint fp_0ba0d124f1; measured o200k vocabulary, behaviour not as approved.]]></system-out>
 		</testcase>
 	</testsuite>
