@@ -17,9 +17,9 @@ import (
 var (
 	inputCountChanged = finding.Rule{
 		ID: "input-count-changed", Verdict: finding.ConfigChange, Default: finding.Reject,
-		Summary: "The same prompts count other input tokens",
+		Summary: "Input counts differ from those at approval",
 		Reason:  "Input counts are exact. They move only with the tokenizer, the chat template, an injected prompt or padding.",
-		Remedy:  "Ask the provider what it changed, and dispute any tokens that you did not send. Approve again only for a new model or chat template that you asked for.",
+		Remedy:  "Ask the provider what it changed, and dispute any tokens that you did not send.",
 	}
 	countsUnmeasured = finding.Rule{
 		ID: "counts-unmeasured", Verdict: finding.Insufficient, Default: finding.NotScored,

@@ -27,7 +27,7 @@ var samplingChanged = finding.Rule{
 	ID: "sampling-changed", Default: finding.Reject,
 	Summary: "Sampled requests get the greedy reply",
 	Reason:  "Replies at temperature 1 varied at approval, and now all equal the greedy one. The server samples from one token, as with `--top-k 1`, or the temperature is lost on the way. A cache that ignores the temperature looks the same.",
-	Remedy:  "Restore the server's sampling settings. If you want greedy replies, run `driftgate approve` and commit the lock.",
+	Remedy:  "Restore the server's sampling settings. If you want greedy replies, run `driftgate approve --replace REASON` and commit the lock.",
 }
 
 // samplingTrials is how many sampled replies must all differ at approval, or all agree now, to mean something.

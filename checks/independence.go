@@ -29,7 +29,7 @@ var (
 		ID: "independence-unmeasured", Verdict: finding.Insufficient, Default: finding.NotScored,
 		Summary: "Two targets that must differ could not be compared",
 		Reason:  "They count tokens alike, and their behaviour could not be set side by side.",
-		Remedy:  "Approve both targets with --no-logprobs, so that they are measured in the same way.",
+		Remedy:  "Run `driftgate approve --replace REASON --no-logprobs` for each of the two, so that they are measured in the same way.",
 	}
 )
 

@@ -53,7 +53,7 @@ var (
 		ID: "errors-single-out", Verdict: finding.Insufficient, Default: finding.NotScored,
 		Summary: "Errors single out the probes that measure behaviour",
 		Reason:  "They keep failing while plain requests sent beside them do not, so this is no outage. A backend that cannot serve them may be answering your other traffic.",
-		Remedy:  "Pin the endpoint to the providers that serve logprobs, or approve it with --no-logprobs to measure all of them.",
+		Remedy:  "Pin the endpoint to the providers that serve logprobs, or run `driftgate approve --replace REASON --no-logprobs` to measure all of them.",
 	}
 	unusualShift = finding.Rule{
 		ID: "unusual-shift", Default: finding.Warn,
@@ -71,14 +71,14 @@ var (
 		ID: "behaviour-unmeasured", Verdict: finding.Insufficient, Default: finding.NotScored,
 		Summary: "Behaviour that the baseline has could not be measured",
 		Reason:  "A swap can hide behind missing logprobs, a refused temperature or replayed answers.",
-		Remedy:  "Pin a provider that serves what is missing. To compare endpoints that give no logprobs, approve with --no-logprobs.",
+		Remedy:  "Pin a provider that serves what is missing. To compare endpoints that give no logprobs, run `driftgate approve --replace REASON --no-logprobs`.",
 	}
 	// Unenrollable is the rule for an endpoint whose behaviour no channel can measure.
 	Unenrollable = finding.Rule{
 		ID: "unenrollable", Default: finding.NotScored,
-		Summary: "No channel can measure the endpoint's behaviour",
+		Summary: "The endpoint's behaviour cannot be measured",
 		Reason:  "Its logprobs and answers are missing, or vary as much as two models would. A swap within one vocabulary would pass.",
-		Remedy:  "Pin the endpoint to one provider and model. To gate on token counts, labels and the wire alone, waive this rule and approve again.",
+		Remedy:  "Pin the endpoint to one provider and model. To gate on token counts, labels and the wire alone, waive this rule and run `driftgate approve --replace REASON`.",
 	}
 	routeChange = finding.Rule{
 		ID: "route-change", Verdict: finding.RouteChange, Default: finding.Warn,

@@ -14,7 +14,7 @@ import (
 	"driftgate/probes/families"
 )
 
-const fixTheHop = "Find the hop that does it with `driftgate trace`, and have its operator fix it. If you can live with it, waive the rule and approve again."
+const fixTheHop = "Find the hop that does it with `driftgate trace`, and have its operator fix it. If you can live with it, waive the rule and run `driftgate approve --replace REASON`."
 
 func wireRule(id string, action finding.Action, summary, reason string) finding.Rule {
 	return finding.Rule{ID: id, Default: action, Summary: summary, Reason: reason, Remedy: fixTheHop}

@@ -67,7 +67,7 @@ func (t checkpoint) run() finding.Result {
 		result.Conclude(graveChanges, finding.Insufficient, "behaviour was not settled")
 		return result
 	}
-	result.Conclude(mildChanges, finding.Stable, "every channel that it has is as known")
+	result.Conclude(mildChanges, finding.Stable, "everything that it measures is as approved")
 	result.Conclude(graveChanges, result.Verdict, result.Summary)
 	return result
 }

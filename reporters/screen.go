@@ -3,6 +3,7 @@ package reporters
 import (
 	"bufio"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -59,11 +60,18 @@ func (s screen) row(text string, columns ...column) {
 	}
 	indent = min(indent, screenWidth/2)
 	prefix := lead.String()
-	for line := range strings.SplitSeq(wordwrap.WrapString(Plain(text), uint(screenWidth-indent)), "\n") {
+	for line := range strings.SplitSeq(wordwrap.WrapString(unbroken(Plain(text)), uint(screenWidth-indent)), "\n") {
 		// Wrapping makes new line starts, so each line is cleaned again.
 		fmt.Fprintln(s, strings.TrimRight(prefix+Plain(line), " "))
 		prefix = strings.Repeat(" ", indent)
 	}
+}
+
+var command = regexp.MustCompile("`driftgate [^`]*`")
+
+// unbroken keeps each command on one line, to be copied. [Plain] turns its spaces back.
+func unbroken(text string) string {
+	return command.ReplaceAllStringFunc(text, func(found string) string { return strings.ReplaceAll(found, " ", "\u00a0") })
 }
 
 func (s screen) blank() { fmt.Fprintln(s) }

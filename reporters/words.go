@@ -118,8 +118,11 @@ func claimed(t *report.Target) string {
 }
 
 func measured(t *report.Target) string {
-	m := t.Identity.Measured
-	return cmp.Or(join(", ", affix("", m.Vocabulary, " vocabulary"), affix("behaviour ", m.Behaviour, ""), affix("random numbers: ", m.Bank, "")), "not identified")
+	m, otherwise := t.Identity.Measured, "nothing"
+	if t.Window.Tokens > 0 {
+		otherwise = "an unidentified vocabulary"
+	}
+	return cmp.Or(join(", ", affix("", m.Vocabulary, " vocabulary"), affix("behaviour ", m.Behaviour, ""), affix("random numbers: ", m.Bank, "")), otherwise)
 }
 
 // identity sets the three identities side by side in one sentence.

@@ -42,7 +42,7 @@ func (r *Result) Worth() string {
 	if r.Ledger.Unscored > 0 {
 		text += fmt.Sprintf(", allowing for %s that could not be scored", words.Plural(r.Ledger.Unscored, "attempt"))
 	}
-	return text
+	return text + "; a shift beyond " + m.size(r.Shift.Limit) + " would reject"
 }
 
 // rival names what a pass rules out. A closer model's replies can hide among the host's own far ones.

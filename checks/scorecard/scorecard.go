@@ -23,7 +23,7 @@ var (
 		ID: "feature-lost", Default: finding.Reject,
 		Summary: "A feature that worked at approval no longer does",
 		Reason:  "Tool calls, structured output, images, documents or long output are now refused, or fail on every fresh try.",
-		Remedy:  "Ask the provider what changed. If you do not use the feature, approve again with --suite full.",
+		Remedy:  "Ask the provider what changed. If you do not use the feature, run `driftgate approve --replace REASON --suite full`.",
 	}
 	scoreTooLow = finding.Rule{
 		ID: "score-too-low", Default: finding.Reject,

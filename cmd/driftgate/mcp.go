@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"driftgate/gate"
+	"driftgate/gate/report"
 	"driftgate/reporters"
 )
 
@@ -169,10 +170,10 @@ func (t *mcpTools) checkTargets(ctx context.Context, _ *mcp.CallToolRequest, in 
 		return nil, nil, fmt.Errorf("this call needs %d of the %d checks allowed an hour, and %d are left: wait, name fewer targets, or ask a person to raise --checks-per-hour",
 			len(j.targets), t.allowance.Burst(), int(t.allowance.Tokens()))
 	}
-	r := j.gate.Check(ctx, j.targets).Advise(len(j.config.Targets) > 1)
-	var summary, report bytes.Buffer
-	err = errors.Join(reporters.Terminal(&summary, r, false), formatNamed("json").Write(&report, r))
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: summary.String()}}}, json.RawMessage(report.Bytes()), err
+	r := j.gate.Check(ctx, j.targets).Advise(report.PartOfConfig)
+	var summary, full bytes.Buffer
+	err = errors.Join(reporters.Terminal(&summary, r, false), formatNamed("json").Write(&full, r))
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: summary.String()}}}, json.RawMessage(full.Bytes()), err
 }
 
 // takeTurn waits until no other call is sending. Its context also ends when the server is told to stop.

@@ -161,7 +161,7 @@ func checkWritable(path string) error {
 // publish writes every report that was asked for and returns the outcome. The
 // format never changes it, but a pass that left no true record is not scored.
 func publish(c *cli.Context, r *report.Report, problems ...error) error {
-	r.Advise(c.IsSet("target"))
+	r.Advise(selectionOf(c))
 	summary := c.App.Writer
 	for _, format := range reporters.Formats() {
 		switch path := c.String(format.Name); path {
@@ -194,6 +194,17 @@ func publish(c *cli.Context, r *report.Report, problems ...error) error {
 		result.decision = report.NotScored
 	}
 	return result
+}
+
+func selectionOf(c *cli.Context) report.Selection {
+	switch {
+	case len(baseURLs(c)) > 0:
+		return report.FromFlags
+	case c.IsSet("target"), c.IsSet("model"):
+		return report.PartOfConfig
+	default:
+		return report.WholeConfig
+	}
 }
 
 // printSummary is a courtesy: a closed pipe must not change the exit code.

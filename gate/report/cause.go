@@ -93,18 +93,42 @@ func (t *Target) Remedy() string {
 	}
 }
 
-// Advise settles each next step, once the run is whole. With several targets, here
-// or in the config, a command that replaces an entry names its own, to spare the others.
-func (r *Report) Advise(severalConfigured bool) *Report {
+// Selection says how a run's targets were named, and so how a command can name one of them.
+type Selection int
+
+// Selections.
+const (
+	WholeConfig Selection = iota
+	PartOfConfig
+	FromFlags
+)
+
+// Advise settles each next step, once the run is whole. A command that replaces an entry
+// names its target where there are several, so that it spares the others.
+func (r *Report) Advise(selection Selection) *Report {
+	const sameFlags = " with this run's endpoint flags"
+	several := selection == PartOfConfig || len(r.Targets) > 1 || r.Shard != nil
 	for i := range r.Targets {
 		t := &r.Targets[i]
 		if t.Overbilled() {
 			t.Next = t.Remedy()
 		}
-		if severalConfigured || len(r.Targets) > 1 || r.Shard != nil {
-			named := replaceCommand + " --target " + shellWord(t.Name) + "`"
-			t.Next = strings.NewReplacer(replaceCommand+"` for this target", named, replaceCommand+"`", named).Replace(t.Next)
+		before, rest, _ := strings.Cut(t.Next, replaceCommand)
+		flags, after, found := strings.Cut(rest, "`")
+		// A saved report has been advised before.
+		if !found || strings.Contains(flags, "--target") || strings.HasPrefix(after, sameFlags) {
+			continue
 		}
+		after = strings.TrimPrefix(after, " for this target")
+		switch {
+		case selection == FromFlags && several:
+			after = sameFlags + " and no model but " + t.Identity.Declared.Model + after
+		case selection == FromFlags:
+			after = sameFlags + after
+		case several:
+			flags += " --target " + shellWord(t.Name)
+		}
+		t.Next = before + replaceCommand + flags + "`" + after
 	}
 	return r
 }
