@@ -1,13 +1,16 @@
 package reporters
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"time"
 
 	"driftgate/checks/finding"
 	"driftgate/gate/history"
+	"driftgate/gate/report"
 )
 
 // HistoryHTML writes a history as a self-contained page with plots.
@@ -15,7 +18,7 @@ func HistoryHTML(w io.Writer, h *history.History) error {
 	return renderPage(w, "history.html", template.FuncMap{
 		"notes": historyNotes, "summary": timelineSummary, "minute": minute, "span": describeSpan,
 		"runWord": runWord, "describeRun": describeRun, "channelName": finding.Channel.Name, "describeChannel": describeChannel,
-		"findingName": findingName, "statement": statement, "baseline": describeBaseline, "baselinesTitle": baselinesTitle,
+		"findingName": findingName, "statement": statement, "runReason": runReason, "baseline": describeBaseline, "baselinesTitle": baselinesTitle,
 		"lastRun": func(t *history.Timeline) history.Run { return t.Runs[len(t.Runs)-1] },
 		"plots": func(t *history.Timeline) []*plot {
 			if len(t.Channels) == 0 {
@@ -24,6 +27,18 @@ func HistoryHTML(w io.Writer, h *history.History) error {
 			return []*plot{decisionPlot(h, t), channelPlot(h, t)}
 		},
 	}, h)
+}
+
+// runReason names the likeliest cause of a run's decision, among the rules that it tripped.
+func runReason(t *history.Timeline, run history.Run) string {
+	var tripped report.Check
+	for _, f := range t.Findings {
+		if slices.Contains(run.Rules, f.Latest.Rule) {
+			tripped.Findings = append(tripped.Findings, f.Latest)
+		}
+	}
+	last := &report.Target{Decision: run.Decision, Checks: []report.Check{tripped}}
+	return cmp.Or(reason(last), affix("Outage (", string(run.Outage), ")"))
 }
 
 const daySeconds = 24 * 3600

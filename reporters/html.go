@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"driftgate/checks/finding"
 	"driftgate/gate/report"
@@ -27,7 +28,7 @@ func writeHTML(w io.Writer, r *report.Report) error {
 			return slices.DeleteFunc(byGravity(r), func(t *report.Target) bool { return ids[t] == 0 })
 		},
 		"ownCaveats":    func(t *report.Target) []point { return ownCaveats(r, t) },
-		"pooledCaveats": pooledCaveats, "diagnosis": diagnosis, "assurances": assurances, "reasonCell": reasonCell, "capital": capital,
+		"pooledCaveats": pooledCaveats, "diagnosis": diagnosis, "assurances": assurances, "reasonCell": reasonCell, "capital": capital, "passages": passages,
 		"doubt": doubt, "allTargets": allTargets, "total": total, "sourceNote": sourceNote, "origin": origin,
 		"hops": shownHops, "firstHop": firstHop,
 		"endpoint": endpoint, "claimed": claimed, "measured": measured, "baseline": describeBaseline,
@@ -37,6 +38,18 @@ func writeHTML(w io.Writer, r *report.Report) error {
 		"registration": registration, "grade": grade, "score": score,
 		"comparison": comparisonHTML,
 	}, r)
+}
+
+// passage is some text and the command that follows it, if any.
+type passage struct{ Text, Command string }
+
+func passages(text string) []passage {
+	commands := append(command.FindAllString(text, -1), "")
+	var all []passage
+	for i, before := range command.Split(text, -1) {
+		all = append(all, passage{before, strings.Trim(commands[i], "`")})
+	}
+	return all
 }
 
 // readHTML reads the visible table of targets. Escaped text holds no "<", so a pattern is exact.

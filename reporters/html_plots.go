@@ -3,6 +3,7 @@ package reporters
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"driftgate/checks"
 	"driftgate/checks/behaviour"
@@ -15,7 +16,10 @@ func targetPlots(t *report.Target) []*plot {
 	if c := t.Behaviour; c != nil && len(c.Replies) > 0 {
 		plots = append(plots, gapPlot(c), evidencePlot(c))
 	}
-	if len(t.Counts) > 0 {
+	switch differs := func(pair checks.CountPair) bool { return pair.Reported != pair.Expected }; {
+	case t.Overbilled() && slices.ContainsFunc(t.Counts, differs):
+		plots = slices.Insert(plots, 0, countPlot(t.Counts))
+	case len(t.Counts) > 1 || slices.ContainsFunc(t.Counts, differs):
 		plots = append(plots, countPlot(t.Counts))
 	}
 	return plots
@@ -81,7 +85,7 @@ func evidencePlot(c *behaviour.Comparison) *plot {
 		points = append(points, [2]float64{float64(i + 1), reply.Evidence})
 		low, high = min(low, reply.Evidence), max(high, reply.Evidence)
 	}
-	p := &plot{Title: "Evidence of another backend, as it grew", X: replyAxis(c), Y: linearAxis("evidence, in powers of ten", low, high)}
+	p := &plot{Title: "Evidence of another backend", X: replyAxis(c), Y: linearAxis("evidence, in powers of ten", low, high)}
 	p.shade(threshold, p.Y.max, bad)
 	p.rule(threshold, fmt.Sprintf("alarm at %.3g", threshold), bad)
 	p.line(points)
@@ -105,7 +109,7 @@ func countPlot(pairs []checks.CountPair) *plot {
 		longest, low, high = max(longest, pair.Expected), min(low, extra), max(high, extra)
 	}
 	p := &plot{
-		Title: "Reported against expected input tokens",
+		Title: "Input tokens, billed and expected",
 		X:     linearAxis("expected tokens", 0, float64(longest)),
 		Y:     linearAxis("reported minus expected", float64(low), float64(high)),
 	}

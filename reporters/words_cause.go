@@ -141,6 +141,9 @@ func assurances(t *report.Target) []point {
 		add("behaviour", fmt.Sprintf("%s rule out a swap of %s of requests (%s confidence)",
 			count(len(c.Replies), "reply"), percent(c.Foreign.Excluded), percent(c.Confidence)))
 	}
+	if lookup := checkNamed(t, checks.LookupName); lookup.Summary != "" && t.Identity.Measured.Bank == "" {
+		add("model", lookup.Summary)
+	}
 	if usage := checkNamed(t, "usage"); usage.Status == report.Passed {
 		add("billing", usage.Summary)
 	}

@@ -51,7 +51,7 @@ func TestHistoryShowsRejectionsAndExitsZero(t *testing.T) {
 		require.Equal(t, 0, code, stderr)
 		for _, want := range []string{
 			"main: 3 windows, 2026-03-01 00:00 to 2026-03-01 02:00 (2 rejected, 1 admitted)",
-			"2026-03-01 01:00  rejected    2 windows to 2026-03-01 02:00; L moved; drift-confirmed",
+			"2026-03-01 01:00  rejected    2 windows to 2026-03-01 02:00; logprobs moved; drift-confirmed",
 			"first moved 2026-03-01 01:00 (window main), still the same at 2026-03-01 00:00",
 			"simulated",
 		} {

@@ -94,7 +94,7 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 			<property name="decision" value="not-scored"></property>
 			<property name="declared.model" value="gpt-4o-mini"></property>
 			<property name="claimed" value="nothing"></property>
-			<property name="measured" value="not identified"></property>
+			<property name="measured" value="nothing"></property>
 			<property name="origin" value="driftgate 0.1.0 trace, replayed evidence, 2026-03-14T09:30:02Z, probe set 5d1c0a77e3b2, lock 9f41be02c6d8"></property>
 		</properties>
 		<testcase name="judge" classname="edge">
@@ -102,33 +102,33 @@ Declared gpt-4o-mini (openai API at llm.example.com); claimed gpt-4o-mini-2024-0
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured not identified. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="template" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured not identified. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="reference" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured not identified. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="usage" classname="edge">
 			<error message="no evidence" type="not-scored"><![CDATA[no evidence
 not-scored incomplete: HTTP 401: the key was refused
 Next: Check the key.]]></error>
 			<system-out><![CDATA[no evidence
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured not identified. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 		<testcase name="shape" classname="edge">
 			<skipped message="the baseline has no reply shape" type="skipped"><![CDATA[the baseline has no reply shape]]></skipped>
 			<system-out><![CDATA[the baseline has no reply shape
-Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured not identified. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
+Declared gpt-4o-mini (openai API at llm.example.com); claimed nothing; measured nothing. The evidence is replayed from saved observations, which date from 2026-03-14 09:30 UTC.]]></system-out>
 		</testcase>
 	</testsuite>
 	<testsuite name="missing from the report" tests="1" failures="0" errors="1" id="3" time="0.000">
