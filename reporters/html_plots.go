@@ -28,7 +28,7 @@ func targetPlots(t *report.Target) []*plot {
 func replyAxis(c *behaviour.Comparison) axis { return linearAxis("reply", 0, float64(len(c.Replies))) }
 
 // gapAxis is logarithmic, since honest gaps and those of a swap lie decades apart.
-// The gap of a list is a logarithm already, and can be negative.
+// The gap of a list is a logarithm already.
 func gapAxis(c *behaviour.Comparison, far float64) (y axis, note string) {
 	const floor = 0.001
 	low, high := 0.0, max(3, far)
@@ -47,7 +47,7 @@ func gapPlot(c *behaviour.Comparison) *plot {
 	p := &plot{Title: "Each reply against the honest range", X: replyAxis(c), Y: y}
 	p.shade(y.min, near, good)
 	p.shade(near, far, doubtful)
-	p.rule(near, fmt.Sprintf("honest up to %.2g", near), good)
+	p.rule(near, fmt.Sprintf("one honest reply: up to %.2g", near), good)
 	if far > near {
 		p.rule(far, fmt.Sprintf("counts against it above %.2g", far), bad)
 	}

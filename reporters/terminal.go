@@ -174,6 +174,7 @@ func (s summary) ranking(ranked ranking, withCandidates bool) {
 	}
 }
 
+// checks names each finding by its rule alone, as the diagnosis above has given its words.
 func (s summary) checks(t *report.Target) {
 	rows := checkRows(t)
 	if len(rows) > 0 {
@@ -183,7 +184,7 @@ func (s summary) checks(t *report.Target) {
 		s.row(join(": ", string(c.Verdict), c.Summary),
 			margin(), label(string(c.Status), styleOf(c.Status)), column{c.Name, nameWidth, bold})
 		for _, f := range c.Findings {
-			s.field("", describe(f), column{"  " + string(f.Action), nameWidth, styleOf(f.Action)})
+			s.field("", f.Rule+affix(" (", f.Subject, ")"), column{"  " + string(f.Action), nameWidth, styleOf(f.Action)})
 		}
 	}
 }

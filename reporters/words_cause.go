@@ -76,7 +76,7 @@ func diagnosis(t *report.Target) []point {
 			switch {
 			case i == 0:
 				add(statement(f), f.Rule, toneOf(action))
-			case f.Rule != incompleteRule:
+			case f.Rule != incompleteRule || f.Message != ranked[0].Message:
 				add(support(f, ranked[0]), f.Rule, toneOf(action))
 			}
 		}
