@@ -171,7 +171,7 @@ func (v *vectors) compare(w *window.Index, approved *embedding.Approved, context
 	if !approved.Billed() {
 		bill.Gap = "the endpoint reports no usage"
 	}
-	v.result.Coverage = []finding.Coverage{{Kind: "batches of short texts"}, long, bill, beyond}
+	v.result.Coverage = []finding.Coverage{{Kind: "batches of short texts"}, long, bill, beyond, {Kind: "small changes behind an unannounced cache of single texts", Gap: "only another model shows there"}}
 }
 
 func idsOf(batches []families.Batch) []probes.ID { return list.Each(batches, families.Batch.ID) }

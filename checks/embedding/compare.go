@@ -121,7 +121,7 @@ func (a *Approved) Compare(w Window) Comparison {
 	}
 	result.Changes = append(result.Changes, change)
 	// Another model counts in its own way, and a prefix is billed.
-	if change.Cause != Prefix {
+	if change.Cause != Prefix && change.Cause != Model {
 		result.Changes = append(result.Changes, c.billChange(list.Where(known, func(r reply) bool { return !slices.Contains([]Cause{Model, Dimensions}, a.causeOf(r)) })))
 	}
 	result.Changes = list.Where(result.Changes, func(change Change) bool { return change.Cause != none })
@@ -145,6 +145,7 @@ func (c comparer) shortChange() Change {
 	causes := list.Each(c.moved, c.causeOf)
 	cause, first := slices.Min(causes), c.moved[slices.Index(causes, slices.Min(causes))]
 	share := fmt.Sprintf("%d of %d replies", len(c.moved), len(c.short))
+	onlyFresh := !slices.ContainsFunc(c.moved, c.fixedMoved)
 	vectors := func(cause Cause, message, observed string) Change {
 		return Change{cause, fmt.Sprintf("%s, in %s; %s", message, share, c.usability(c.moved)), "the approved vectors", observed}
 	}
@@ -155,13 +156,14 @@ func (c comparer) shortChange() Change {
 		return Change{cause, fmt.Sprintf("Vectors have %d dimensions, not %d, in %s; stored vectors are no longer usable", now, was, share), fmt.Sprint(was), fmt.Sprint(now)}
 	case cause == Order:
 		return Change{cause, outOfOrder(len(c.moved), len(c.short)), "vectors in the order of their texts", "another order"}
-	case cause != Model && len(c.moved) < fewestStrays:
+	// The digits of a fresh text can be unlucky, so one is not enough.
+	case (cause != Model || onlyFresh) && len(c.moved) < fewestStrays:
 		return Change{Stray, fmt.Sprintf("not reproduced: %s lie beyond the honest range, at a cosine of %.5f", share, c.cosine(c.moved)), "the approved vectors", "stray vectors"}
 	case cause == Norm:
 		message := fmt.Sprintf("Normalisation has changed: a vector of length %.3g now has %.3g, in %s; stored vectors are usable by cosine, but not by dot product or distance",
 			c.Batches[first.Number].Vectors[0].Norm, first.vectors[0].Norm, share)
 		return Change{cause, message, "the approved lengths", "other lengths"}
-	case !slices.ContainsFunc(c.moved, func(r reply) bool { return farthest(r.vectors, c.Batches[r.Number].Vectors) > c.Limit() }):
+	case onlyFresh:
 		message := fmt.Sprintf("Another model answers behind a cache: in %s, known texts got the approved vectors and a new text did not; stored vectors are no longer usable", share)
 		return Change{Model, message, "the approved vectors", "another model"}
 	case len(c.moved) < len(c.short) && cause == Model:
@@ -173,6 +175,10 @@ func (c comparer) shortChange() Change {
 	default:
 		return vectors(Shift, "Vectors have shifted a little, as quantization shifts them", "a small shift")
 	}
+}
+
+func (c comparer) fixedMoved(r reply) bool {
+	return farthest(r.vectors, c.Batches[r.Number].Vectors) > c.Limit()
 }
 
 // prefixed reports whether texts have changed and the model has not: each text's bill moved by
@@ -194,7 +200,7 @@ func (c comparer) prefixed() bool {
 func (c comparer) longChange(cut []reply) Change {
 	evidence := fmt.Sprintf("a text of about %d tokens has a cosine of %.4f to its approved vector, while short ones are as approved", c.Length(), c.cosine(cut))
 	switch cause := c.causeOf(cut[0]); {
-	case cause == Model, cause == Dimensions:
+	case cause == Model && (len(cut) > 1 || c.fixedMoved(cut[0])), cause == Dimensions:
 		return Change{Part, "Another model answers part of the requests: " + evidence, "the approved vectors", "another model on part of the traffic"}
 	case cause == Order:
 		return Change{Order, outOfOrder(len(cut), len(c.short)+len(c.long)), "vectors in the order of their texts", "another order"}
