@@ -35,6 +35,8 @@ type Gate struct {
 	Source report.Source
 	// Journals is the folder in which approvals keep their replies until [Gate.Forget], so that they can resume. Empty keeps none.
 	Journals string
+	// Evidence, if set, gets the requests and replies behind each finding. Without it no text is kept.
+	Evidence *Evidence
 	// OnProgress and OnWindow, if set, are called from many goroutines.
 	OnProgress func(Progress)
 	OnWindow   func(record.Window)
@@ -58,7 +60,9 @@ func (g *Gate) Check(ctx context.Context, targets []Target) *report.Report {
 		w := f.open(target, config.DefaultCheckTokens)
 		w.input.Peers = peers
 		w.fitDeadline()
-		return w.check(ctx)
+		outcome := w.check(ctx)
+		g.Evidence.release(w, outcome)
+		return outcome
 	})
 	return r.finish()
 }
@@ -77,14 +81,17 @@ func (g *Gate) Identify(ctx context.Context, targets []Target) *report.Report {
 }
 
 // openReport is the report of a run that is still going.
-type openReport struct{ *report.Report }
+type openReport struct {
+	*report.Report
+	evidence *Evidence
+}
 
 func (g *Gate) newReport(command string) openReport {
 	return openReport{&report.Report{
 		Version: report.Version, Driftgate: g.Version, Command: command, Source: g.source(),
 		ProbeSet: families.SetHash(), LockDigest: g.LockDigest, Shard: g.Shard, StartedAt: now(),
 		Warnings: append(g.Policy.expired(now()), g.Warnings...),
-	}}
+	}, g.Evidence}
 }
 
 // settings are those that apply to a target.
@@ -100,5 +107,6 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func (r openReport) finish() *report.Report {
 	r.EndedAt = now()
-	return r.Decide()
+	r.evidence.deliver(r.Decide())
+	return r.Report
 }

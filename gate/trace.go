@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"fmt"
 
 	"driftgate/checks"
 	"driftgate/checks/finding"
@@ -20,20 +19,15 @@ func (g *Gate) Trace(ctx context.Context, hops []Target) *report.Report {
 	windows := make([]*window, len(hops))
 	var entry *lock.Entry
 	r.Targets = f.each(hops[:1], func(_ int, origin Target) (outcome report.Target) {
-		windows[0] = f.open(origin, config.DefaultApproveTokens)
-		windows[0].thorough = true
-		outcome, entry = windows[0].approve(ctx, randomID())
+		windows[0], outcome, entry = f.enrolForRun(ctx, origin, true)
 		return outcome
 	})
-	r.Targets = append(r.Targets, f.each(hops[1:], func(i int, hop Target) report.Target {
+	r.Targets = append(r.Targets, f.each(hops[1:], func(i int, hop Target) (outcome report.Target) {
 		if entry == nil {
-			message := fmt.Sprintf("%s, the first hop, could not be measured", hops[0].Name)
-			return hop.unscored(&transport.Failure{Cause: transport.CauseUnreachable, Message: message})
+			return hop.unscored(noYardstick(hops[0].Name + ", the first hop, could not be measured"))
 		}
-		hop.Approved = entry
-		windows[i+1] = f.open(hop, config.DefaultCheckTokens)
-		windows[i+1].thorough = true
-		return windows[i+1].check(ctx)
+		windows[i+1], outcome = f.holdAgainst(ctx, hop, entry)
+		return outcome
 	})...)
 	compareShapesWithUpstream(windows, r.Targets)
 	for i := range r.Targets {
@@ -41,6 +35,27 @@ func (g *Gate) Trace(ctx context.Context, hops []Target) *report.Report {
 	}
 	r.Trace = blame(r.Targets)
 	return r.finish()
+}
+
+// enrolForRun makes a baseline that lasts for this run. A thorough window gives one even if the checks reject the target.
+func (f *fleet) enrolForRun(ctx context.Context, target Target, thorough bool) (*window, report.Target, *lock.Entry) {
+	w := f.open(target, config.DefaultApproveTokens)
+	w.thorough = thorough
+	outcome, entry := w.approve(ctx, randomID())
+	w.enrolled = entry
+	return w, outcome, entry
+}
+
+// holdAgainst checks a target against another's entry. It goes on after a rejection, to find all that differs.
+func (f *fleet) holdAgainst(ctx context.Context, target Target, entry *lock.Entry) (*window, report.Target) {
+	target.Approved = entry
+	w := f.open(target, config.DefaultCheckTokens)
+	w.thorough = true
+	return w, w.check(ctx)
+}
+
+func noYardstick(message string) *transport.Failure {
+	return &transport.Failure{Cause: transport.CauseUnreachable, Message: message}
 }
 
 // compareShapesWithUpstream judges each hop's fields against the hop before it, so that a field is blamed once.

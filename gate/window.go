@@ -12,6 +12,7 @@ import (
 	"driftgate/checks"
 	"driftgate/gate/config"
 	"driftgate/gate/internal/journal"
+	"driftgate/gate/lock"
 	"driftgate/gate/report"
 	"driftgate/probes"
 	"driftgate/probes/apis"
@@ -44,6 +45,8 @@ type window struct {
 	forecast         forecast
 	// journal is nil unless the window is an approval that can resume.
 	journal *journal.Journal
+	// enrolled is the baseline that the window made for other windows of the run, if it did.
+	enrolled *lock.Entry
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -84,6 +87,7 @@ func (f *fleet) open(target Target, defaultTokens int) *window {
 		return w
 	}
 	w.client.Families = append(w.client.Families, target.Requests.Family())
+	g.Evidence.watch(w)
 	w.client.OnReply, w.info.Outage = w.onReply, w.host.dead()
 	return w
 }

@@ -32,6 +32,7 @@ func (c *Client) header(credential families.Credential, routing string) http.Hea
 type exchange struct {
 	apis.Exchange
 	transport.Timing
+	transcript *Transcript
 }
 
 func (x exchange) viaLiteLLM() bool {
@@ -66,8 +67,11 @@ func (c *Client) attempt(ctx context.Context, credential families.Credential, r 
 		Method: http.MethodPost, URL: c.adapter.URL(address, r), Header: c.header(credential, routing),
 		Payload: payload, Limit: apis.MaxReplyBytes, Timeout: c.patience.Timeout(c.attemptTimeout(len(payload))),
 	}
+	recording := c.record(call)
 	x.Timing, problem = c.roundTrip(ctx, credential, call, func(response *http.Response) *transport.Setback {
+		recording.listen(response)
 		return x.Read(c.adapter, r.Stream, response)
 	})
+	x.transcript = c.transcribe(recording, credential, x.Exchange)
 	return x, problem
 }

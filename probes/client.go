@@ -51,6 +51,8 @@ type Client struct {
 	limits   Limits
 	budget   *transport.Budget
 	window   string
+	// pathRedactor is nil unless [Client.KeepText] was called.
+	pathRedactor *transport.Redactor
 
 	failuresInARow atomic.Int32
 
@@ -80,9 +82,11 @@ func NewClient(endpoint Endpoint, dialect *apis.Dialect, limits Limits, window s
 	pacer.Expect(limits.RequestsPerMinute, limits.RecordedRate)
 	sender := transport.NewHTTPClient(endpoint.RootCAs)
 	sender.Transport = cmp.Or(endpoint.Transport, sender.Transport)
+	redactor := transport.NewRedactor(secrets, endpoint.Model)
+	redactor.Add(bodySecrets(endpoint.Body))
 	return &Client{
 		Families: families.All(), endpoint: endpoint, address: address, adapter: a.At(address), window: window,
-		http: sender, redactor: transport.NewRedactor(secrets, endpoint.Model),
+		http: sender, redactor: redactor,
 		limits: limits, budget: transport.NewBudget(limits.MaxTokens), pacer: pacer, learning: learning{dialect: *dialect, stored: stored},
 	}, nil
 }

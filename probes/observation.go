@@ -24,6 +24,10 @@ type Observation struct {
 	// FailedAttempts and Discarded account, each in order, for every attempt but the one whose reply is below.
 	FailedAttempts []FailedAttempt `json:"failed_attempts,omitempty"`
 	Discarded      []Discard       `json:"discarded,omitempty"`
+	// RequestID is from the last attempt's reply headers. With At, it finds the request in the operator's logs.
+	RequestID string `json:"request_id,omitempty"`
+	// Transcript is nil unless evidence was asked for. It holds text, and so is in no stored form of an observation.
+	Transcript *Transcript `json:"-"`
 	// Failure is set when no attempt gave a usable reply. The fields below are then empty.
 	Failure *transport.Failure `json:"failure,omitempty"`
 
@@ -31,6 +35,8 @@ type Observation struct {
 	FirstTokenMS float64    `json:"first_token_ms,omitempty"`
 	Label        string     `json:"label,omitempty"`
 	Provenance   Provenance `json:"provenance,omitzero"`
+	// ReplyID is the id in the reply's body.
+	ReplyID string `json:"reply_id,omitempty"`
 	// Stamp hashes the reply's id, if that is long enough to be unique.
 	Stamp    Hash        `json:"stamp,omitempty"`
 	Created  int64       `json:"created,omitempty"`

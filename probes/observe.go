@@ -44,6 +44,7 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 		o.FirstTokenMS = milliseconds(x.FirstToken.Sub(x.Connected))
 	}
 	o.Label = c.redactor.Name(reply.Label, longestValue)
+	o.ReplyID = c.message(reply.ID, longestValue)
 	o.Provenance = c.provenance(reply, x.Header)
 	if len(reply.ID) >= uniqueIDLength {
 		o.Stamp = families.LongHash(reply.ID)

@@ -67,7 +67,7 @@ func (c *Client) failure(problem *transport.Setback, prompts ...string) *transpo
 	for _, prompt := range prompts {
 		failure.Message = strings.ReplaceAll(failure.Message, prompt, "[prompt]")
 	}
-	failure.Message = c.redactor.Message(failure.Message, longestMessage)
+	failure.Message = c.message(failure.Message, longestMessage)
 	return &failure
 }
 
@@ -119,6 +119,7 @@ func (c *Client) try(ctx context.Context, o *Observation, probe Probe, r apis.Re
 		}
 		o.FailedAttempts = append(o.FailedAttempts, FailedAttempt{problem.Cause, problem.Status})
 	}
+	o.RequestID, o.Transcript = c.requestID(x.Header), x.transcript
 	c.patience.Record(sent, problem)
 	o.Incidents = slices.Compact(slices.Sorted(slices.Values(append(o.Incidents, x.Incidents...))))
 	return x, problem

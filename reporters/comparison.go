@@ -23,9 +23,10 @@ type comparedRow struct {
 	Endpoint, Outcome, Reason, Seems, Overbilled, Against, Features, Latency string
 }
 
-// comparedRows is empty for a report without a comparison, and for a merge that has added other targets to one.
+// comparedRows is empty for a report without a comparison, and for a merge that has changed its targets.
 func comparedRows(r *report.Report) []comparedRow {
-	if r.Comparison == nil || len(r.Comparison.Rows) != len(r.Targets) {
+	stands := func(row report.Row, t report.Target) bool { return row.Target == t.Name && row.Decision == t.Decision }
+	if r.Comparison == nil || !slices.EqualFunc(r.Comparison.Rows, r.Targets, stands) {
 		return nil
 	}
 	var rows []comparedRow

@@ -36,6 +36,7 @@ func commands() []*cli.Command {
 	return slices.Concat(
 		under("First steps", demoCommand(), initCommand(), modelsCommand()),
 		under("Gate", approveCommand(), checkCommand(), statusCommand()),
+		under("Investigate", compareCommand()),
 		under("Investigate", traceCommand(), identifyCommand(), templateCommand(), referenceCommand()),
 		under("Saved evidence", collectCommand(), judgeCommand(), reportCommand(), historyCommand()),
 		under("Tools", mcpCommand(), completionCommand(), helpCommand()),

@@ -110,6 +110,7 @@ func probeFlags() []cli.Flag {
 			fmt.Sprintf("%d to check, %d to approve, plus long input and thinking", config.DefaultCheckTokens, config.DefaultApproveTokens)),
 		listFlag(runGroup, "include-path", "compare only the reply fields that match `PATTERN`"),
 		listFlag(runGroup, "exclude-path", "leave out the reply fields that match `PATTERN`"),
+		textFlag(reportGroup, evidenceFlag, "write the requests and replies behind each finding, with curl commands, to a new `FOLDER`"),
 		switchFlag(runGroup, "quiet", "show no progress"),
 	})
 }

@@ -75,6 +75,8 @@ func baseURLs(c *cli.Context) []string {
 	return slices.DeleteFunc(c.StringSlice("base-url"), func(url string) bool { return url == "" })
 }
 
+var errTargetAndURL = errors.New("--target picks from the config, and --base-url replaces it: give one of them")
+
 // selectTargets returns the names of the targets that the flags describe or pick.
 func selectTargets(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	urls, models, keyVariables := baseURLs(c), list(c, "model"), list(c, "api-key-env")
@@ -82,9 +84,13 @@ func selectTargets(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	case len(urls) > 1 || len(keyVariables) > 1:
 		return nil, errors.New("--base-url and --api-key-env can be given once\nlist several endpoints in a config; `driftgate init` writes one")
 	case len(urls) == 0:
-		return configuredTargets(c, cfg)
+		picked := list(c, "target")
+		if name := c.String("name"); name != "" {
+			picked = append(picked, name)
+		}
+		return configuredTargets(c, cfg, picked)
 	case len(list(c, "target")) > 0:
-		return nil, errors.New("--target picks from the config, and --base-url replaces it: give one of them")
+		return nil, errTargetAndURL
 	case len(models) == 0:
 		return nil, errors.New("--base-url needs --model\n`driftgate models` lists an endpoint's models")
 	case len(models) > 1 && c.String("name") != "":
@@ -98,7 +104,8 @@ func selectTargets(c *cli.Context, cfg *gate.Config) ([]string, error) {
 	return names, cfg.UseTargets(names, targets)
 }
 
-func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
+// configuredTargets returns the picked names, or all if there are none.
+func configuredTargets(c *cli.Context, config *gate.Config, picked []string) ([]string, error) {
 	if len(config.Targets) == 0 {
 		return nil, errors.New("no target\ngive --base-url and --model, or list targets in a config; `driftgate init` writes one")
 	}
@@ -111,10 +118,6 @@ func configuredTargets(c *cli.Context, config *gate.Config) ([]string, error) {
 	for name, target := range config.Targets {
 		target.NoLogprobs = target.NoLogprobs || c.Bool("no-logprobs")
 		config.Targets[name] = target
-	}
-	picked := list(c, "target")
-	if name := c.String("name"); name != "" {
-		picked = append(picked, name)
 	}
 	if len(picked) == 0 {
 		return config.Names(), nil
@@ -141,6 +144,9 @@ type selector func(*cli.Context, *gate.Config) ([]string, error)
 
 // openJob reads the config and the lock, and returns the names of the chosen targets.
 func openJob(c *cli.Context, selectNames selector) (*job, []string, error) {
+	if c.Command.Name == "approve" && c.IsSet("observations") && c.IsSet(evidenceFlag) {
+		return nil, nil, errors.New("a log holds no text, so --observations can give no --evidence: give one of them")
+	}
 	config, err := loadConfig(c)
 	if err != nil {
 		return nil, nil, err
@@ -185,7 +191,10 @@ func newJob(c *cli.Context, selectNames selector, compare bool) (*job, error) {
 		return nil, fmt.Errorf("%w\nto pin it as it is now, run `driftgate approve` with the same flags and commit the lock\n"+
 			"for only the checks that need no baseline, run `driftgate check --no-baseline`", err)
 	}
-	return j, err
+	if err != nil {
+		return nil, err
+	}
+	return j, j.wantEvidence(c)
 }
 
 // shard returns the names that fall to this run.
