@@ -127,3 +127,32 @@ func (r *Reading) LacksLogprobs() bool {
 	return r.in.Baseline != nil && r.in.Script.Mode == families.Logprobs && len(r.index.Replies) > 0 &&
 		!slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Top != nil })
 }
+
+// Eight prompts asked four times each meet a swap of a fifth of the traffic in all but one window of a thousand.
+const steadinessPrompts, steadinessRepeats = 8, 4
+
+func (r *Reading) steadinessIDs() []probes.ID {
+	return list.Each(list.Indexes(steadinessPrompts), r.in.Script.Prompt)
+}
+
+// SteadinessWants lists the probes that [Reading.Unsteadiness] still lacks.
+func (r *Reading) SteadinessWants() []probes.ID {
+	return r.index.Need(steadinessRepeats, r.steadinessIDs()...)
+}
+
+// Unsteadiness is the mean part of a reply that another to the same prompt lacks, from 0 to 1. A mixture of backends has more than its parts.
+func (r *Reading) Unsteadiness() float64 {
+	var gaps []float64
+	for _, id := range r.steadinessIDs() {
+		replies := r.index.RepliesTo(id)
+		for i, a := range replies {
+			for _, b := range replies[:i] {
+				gaps = append(gaps, unshared(a, b))
+			}
+		}
+	}
+	if gaps == nil {
+		return 1
+	}
+	return stats.Mean(gaps)
+}

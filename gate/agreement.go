@@ -1,12 +1,17 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"driftgate/checks"
+	"driftgate/checks/behaviour"
 	"driftgate/checks/finding"
 	"driftgate/gate/config"
+	"driftgate/gate/lock"
 	"driftgate/gate/report"
 	"driftgate/probes/families"
 )
@@ -28,7 +33,9 @@ func (f *fleet) compareWithEachOther(ctx context.Context, all []*entrant) {
 	})
 	f.profile(ctx, all, "")
 	open := where(all, func(e *entrant) bool { return e.window != nil && e.outcome.Window.Outage == nil })
-	// Logprobs tell endpoints apart best, so an endpoint that has them is enrolled first.
+	// The sharpest baselines come first: those with logprobs, and then the steadiest.
+	// A mixture that enrolment fails to see would take the endpoints of each of its parts for its like.
+	slices.SortStableFunc(open, func(a, b *entrant) int { return cmp.Compare(a.unsteadiness, b.unsteadiness) })
 	sharp := func(e *entrant) bool { return slices.Contains(e.window.modes, families.Logprobs) }
 	candidates := slices.Concat(where(open, sharp), where(open, func(e *entrant) bool { return !sharp(e) }))
 	a := agreement{unlike: map[*entrant][]*entrant{}}
@@ -46,7 +53,7 @@ func (f *fleet) compareWithEachOther(ctx context.Context, all []*entrant) {
 // gather starts a group with the origin, unless its enrolment fails. It returns the endpoints that still have none.
 func (a *agreement) gather(ctx context.Context, f *fleet, origin *entrant, open []*entrant) (left []*entrant) {
 	entry := f.enrolEntrant(ctx, origin)
-	if entry == nil {
+	if entry == nil || origin.servesSeveral(entry) {
 		return open
 	}
 	var trials []*entrant
@@ -56,8 +63,8 @@ func (a *agreement) gather(ctx context.Context, f *fleet, origin *entrant, open 
 	f.holdAll(ctx, trials, origin, entry)
 	group := []*entrant{origin}
 	for i, e := range open {
-		e.spent.Add(trials[i].spent)
-		e.spent.Add(trials[i].outcome.Window)
+		addCost(&e.spent, trials[i].spent)
+		addCost(&e.spent, trials[i].outcome.Window)
 		switch trials[i].reading().Likeness() {
 		case finding.Same:
 			group = append(group, e)
@@ -71,13 +78,34 @@ func (a *agreement) gather(ctx context.Context, f *fleet, origin *entrant, open 
 	return left
 }
 
+// servesSeveral reports an endpoint whose routes lie as far apart as two models. An approval may pin
+// such routes, but here its baseline would make the endpoints of either model agree with it.
+func (e *entrant) servesSeveral(entry *lock.Entry) bool {
+	if !slices.ContainsFunc(entry.Signature.States, func(s behaviour.State) bool { return s.Distant }) {
+		return false
+	}
+	result := finding.Result{Findings: []finding.Finding{{
+		Rule: checks.MixedEndpoint.ID, Message: "More than one backend answers: its routes lie as far apart as two models",
+		Expected: "one backend", Observed: "several backends",
+	}}}
+	result.Conclude([]finding.Rule{checks.MixedEndpoint}, "", "")
+	a := e.window.assess()
+	a.add(e.window.judge("enrolment", result))
+	e.outcome = e.window.report(a)
+	return true
+}
+
 // conclude names the groups, and takes back each pass, which rested on no baseline.
 func (a *agreement) conclude() {
+	for _, group := range a.groups {
+		slices.SortFunc(group, byName)
+	}
+	slices.SortFunc(a.groups, func(x, y []*entrant) int { return byName(x[0], y[0]) })
 	for number, group := range a.groups {
-		var unlike []*entrant
-		for _, other := range a.groups {
-			if slices.Contains(a.unlike[group[0]], other[0]) {
-				unlike = append(unlike, other[0])
+		var unlike []string
+		for otherNumber, other := range a.groups {
+			if otherNumber != number && a.differ(group, other) {
+				unlike = append(unlike, groupName(otherNumber))
 			}
 		}
 		for _, e := range group {
@@ -87,12 +115,18 @@ func (a *agreement) conclude() {
 				likeness = "Behaves like " + namesOf(peers)
 			}
 			if len(unlike) > 0 {
-				likeness += "; differs from the group of " + namesOf(unlike)
+				likeness += "; differs from group " + strings.Join(unlike, ", ")
 			}
 			e.row.Seems.Behaviour = join("behaves as group "+e.row.Group, e.row.Seems.Behaviour)
 			e.withholdPass(join(e.billBeside(group), likeness, mainReason(e.outcome)))
 		}
 	}
+}
+
+func (a *agreement) differ(group, other []*entrant) bool {
+	return slices.ContainsFunc(group, func(e *entrant) bool {
+		return slices.ContainsFunc(a.unlike[e], func(unlike *entrant) bool { return slices.Contains(other, unlike) })
+	})
 }
 
 func groupName(number int) string {

@@ -31,6 +31,8 @@ type entrant struct {
 	// spent is what its other windows cost.
 	spent report.WindowInfo
 	row   report.Row
+	// unsteadiness is measured only where there is no yardstick.
+	unsteadiness float64
 }
 
 // Compare sets endpoints for one model side by side. Their order has no effect.
@@ -40,7 +42,7 @@ func (g *Gate) Compare(ctx context.Context, targets []Target, against Yardstick)
 	for _, target := range targets {
 		all = append(all, &entrant{Target: target})
 	}
-	slices.SortFunc(all, func(a, b *entrant) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(all, byName)
 	r.Comparison = &report.Comparison{Reference: against.Name}
 	switch {
 	case against.Entry != nil:
@@ -60,7 +62,7 @@ func (g *Gate) Compare(ctx context.Context, targets []Target, against Yardstick)
 		return slices.Index(standing, a.outcome.Decision) - slices.Index(standing, b.outcome.Decision)
 	})
 	for _, e := range all {
-		e.outcome.Window.Add(e.spent)
+		addCost(&e.outcome.Window, e.spent)
 		e.outcome.Enrolment = nil
 		if against.Entry == nil {
 			// The baselines of this run are not kept, so no approval can add to them.
@@ -80,10 +82,22 @@ func (f *fleet) decide(entrants []*entrant, run func(*entrant) (*window, report.
 		return outcome
 	})
 	for i, e := range entrants {
-		e.spent.Add(e.outcome.Window)
+		addCost(&e.spent, e.outcome.Window)
 		e.window, e.outcome = windows[i], outcomes[i]
 	}
 }
+
+// addCost counts in another window, which may have come before or after.
+func addCost(sum *report.WindowInfo, other report.WindowInfo) {
+	if !sum.StartedAt.IsZero() && other.StartedAt.After(sum.StartedAt) {
+		other.StartedAt = sum.StartedAt
+	}
+	if sum.Add(other); other.EndedAt.After(sum.EndedAt) {
+		sum.EndedAt = other.EndedAt
+	}
+}
+
+func byName(a, b *entrant) int { return cmp.Compare(a.Name, b.Name) }
 
 func targetsOf(entrants []*entrant) []Target {
 	targets := make([]Target, len(entrants))
@@ -128,7 +142,7 @@ func (f *fleet) holdAll(ctx context.Context, entrants []*entrant, origin *entran
 	if entry = f.enrolEntrant(ctx, again); entry != nil {
 		f.decide(lacking, hold)
 	}
-	origin.spent.Add(again.outcome.Window)
+	addCost(&origin.spent, again.outcome.Window)
 }
 
 func (f *fleet) compareWithTrusted(ctx context.Context, all []*entrant, name string) {
@@ -147,6 +161,7 @@ func (f *fleet) compareWithTrusted(ctx context.Context, all []*entrant, name str
 }
 
 // profile fills the rows. It buys what the deciding windows left out, and that decides nothing.
+// baselineName is empty where there is no yardstick.
 func (f *fleet) profile(ctx context.Context, all []*entrant, baselineName string) {
 	f.each(targetsOf(all), func(i int, _ Target) report.Target {
 		e := all[i]
@@ -162,6 +177,9 @@ func (f *fleet) profile(ctx context.Context, all []*entrant, baselineName string
 		w.input.Observations = slices.Clip(w.input.Observations)
 		for range mostRounds {
 			wants := extra.reading().ProfileWants()
+			if baselineName == "" && e.outcome.Decision == report.Admitted {
+				wants = append(wants, extra.reading().SteadinessWants()...)
+			}
 			if len(wants) == 0 || w.info.Outage != nil {
 				break
 			}
@@ -170,11 +188,13 @@ func (f *fleet) profile(ctx context.Context, all []*entrant, baselineName string
 		reading := extra.reading()
 		e.row.Profile, e.row.Seems.Vocabulary = reading.Profile(baselineName), cmp.Or(e.row.Seems.Vocabulary, reading.Measured().Vocabulary)
 		likeness := reading.Likeness()
+		e.unsteadiness = reading.Unsteadiness()
 		e.row.Seems.Behaviour = map[finding.Movement]string{finding.Same: "behaves like " + baselineName, finding.Moved: "behaves unlike " + baselineName}[likeness]
 		if likeness != finding.Same {
 			e.lookUp(ctx, w)
 		}
-		e.spent.Add(w.info)
+		w.info.EndedAt = now()
+		addCost(&e.spent, w.info)
 		return e.outcome
 	})
 }

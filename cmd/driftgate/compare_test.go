@@ -136,6 +136,23 @@ func TestCompareAdmitsNoMajorityAndEnrolsOneOfAKind(t *testing.T) {
 	assert.Equal(t, 2, enrolled, "an enrolment is most of the cost")
 }
 
+func TestCompareGroupsNoMixtureWithItsPart(t *testing.T) {
+	p := newProject(t)
+	honest := p.serve(sim.Config{})
+	for name, other := range map[string]sim.Backend{"hidden": {Weights: 9}, "announced": {Weights: 9, Provider: "Cheap"}} {
+		mixed := p.serve(sim.Config{Others: []sim.Route{{Share: 0.35, Backend: other}}})
+		for _, names := range [][]string{{"a", "b"}, {"b", "a"}} {
+			p.configure(names[0], honest.url, names[1], mixed.url)
+			out := p.start("compare --suite quick --json r.json").wait()
+			assert.Contains(t, p.row(reseller{name: names[0]}).Get("reason").Str, "Agrees with no other", name, out.stdout)
+			assert.NotRegexp(t, `-\d+\.\d s`, out.stdout)
+			if name == "announced" {
+				assert.Equal(t, "rejected", p.row(reseller{name: names[1]}).Get("decision").Str, out.stdout)
+			}
+		}
+	}
+}
+
 func TestCompareCopesWithUnlikeEndpoints(t *testing.T) {
 	p := newProject(t)
 	maker, plain := p.reseller("maker", sim.Config{}), p.reseller("plain", sim.Config{Logprobs: sim.LogprobsAbsent})

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"driftgate/probes/sim"
+	"driftgate/probes/sim/noise"
 )
 
 // privateText returns all the text below a folder, which only its owner may read.
@@ -141,6 +142,7 @@ func TestEvidenceSetsFarRepliesBesideTheExpectedOnes(t *testing.T) {
 			assert.Regexp(t, `^".+" at [\d.]+%`, o.Get("expected").Str)
 		}
 	}
+	swapping.Set(sim.Config{Host: noise.Gaussian(0.05, 0), Others: []sim.Route{{Share: 0.2, Backend: sim.Backend{Weights: 9, IDPrefix: "chatcmpl-other"}}}})
 	p.expect(1, "", "approve --suite quick --model gpt-4o-mini --evidence mixed"+swapping.flags)
 	pair := p.get(p.dossier("mixed/*/findings.json"), `#(rule=="mixed-endpoint").observations.#.reply_id`).Array()
 	assert.NotEqual(t, strings.Contains(pair[0].Str, "other"), strings.Contains(pair[1].Str, "other"))
@@ -180,14 +182,7 @@ func TestTheEvidenceFolderIsCheckedFirstAndNeverMixed(t *testing.T) {
 }
 
 func TestEvidenceOfSignedRequestsHoldsNoCredential(t *testing.T) {
-	inProject(t)
-	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID": "AKIA7TESTKEY40C2BE91", "AWS_SECRET_ACCESS_KEY": "s3cr3t9f31c07be2d4a8", "AWS_SESSION_TOKEN": "tok51c7e0aa92d6b3f4",
-		"AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "", "AWS_BEARER_TOKEN_BEDROCK": "",
-		"AWS_CONFIG_FILE": "absent", "AWS_SHARED_CREDENTIALS_FILE": "absent",
-	} {
-		t.Setenv(name, value)
-	}
+	inClouds(t)
 	url, headers := watched(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprint(r.Header), http.StatusForbidden)
 	}))

@@ -99,7 +99,7 @@ func writeEvidence(folder string, files []reporters.EvidenceFile) (string, error
 	if tempErr != nil {
 		return "", errors.Join(err, tempErr)
 	}
-	return beside, createIn(beside, files)
+	return filepath.Clean(beside), createIn(beside, files)
 }
 
 func createIn(folder string, files []reporters.EvidenceFile) error {
