@@ -44,7 +44,7 @@ func (c countComparison) overbilling(against string) *Overbilling {
 // Profile sums up the window. baselineName is what to call its baseline, if it has one.
 func (r *Reading) Profile(baselineName string) Profile {
 	var p Profile
-	const known = "the model's known counts"
+	const known = "known counts"
 	switch c := r.counts; {
 	case len(c.toReference.differing) > 0:
 		p.Overbilling = c.toReference.overbilling(known)

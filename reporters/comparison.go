@@ -35,7 +35,7 @@ func comparedRows(r *report.Report) []comparedRow {
 			Decision: row.Decision, Endpoint: row.Target, Outcome: join(", ", outcome(r, row.Decision), affix("group ", row.Group, "")), Reason: row.Reason,
 			Seems:      cmp.Or(join("; ", affix("", row.Seems.Vocabulary, " vocabulary"), row.Seems.Behaviour, affix("bank: ", row.Seems.Bank, "")), "unknown"),
 			Features:   cmp.Or(join("; ", strings.Join(row.Working, ", "), affix("failed: ", strings.Join(row.Failing, ", "), "")), "not measured"),
-			Overbilled: "not verified", Latency: "not measured",
+			Overbilled: "not verified", Latency: "unknown",
 		}
 		if bill := row.Overbilling; bill != nil {
 			words.Overbilled, words.Against = "input 0%", "against "+bill.Against
@@ -85,7 +85,7 @@ func (s summary) comparison() {
 // tableRow wraps each cell within its column. styles are those of the first cells.
 func (s summary) tableRow(cells []string, styles ...style) {
 	// With the gaps, these fill the screen.
-	widths, gap := []int{17, 25, 15, 11, 14, 8}, 2
+	widths, gap := []int{15, 24, 15, 10, 19, 7}, 2
 	wrapped, height := make([][]string, len(cells)), 0
 	for i, cell := range cells {
 		for line := range strings.SplitSeq(wordwrap.WrapString(Plain(cell), uint(widths[i])), "\n") {
