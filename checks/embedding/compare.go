@@ -106,13 +106,13 @@ func (a *Approved) Compare(w Window) Comparison {
 		return result
 	}
 	change := c.shortChange()
-	switch {
-	case change.Cause == Stray:
+	switch change.Cause {
+	case Stray:
 		for pass := 1; pass < fewestStrays; pass++ {
 			result.Wants = append(result.Wants, a.probe(c.moved[0].Number, pass))
 		}
 		fallthrough
-	case change.Cause == none:
+	case none:
 		cut := list.Where(c.long, func(r reply) bool { return a.causeOf(r) != none })
 		if len(cut) > 0 {
 			result.Wants = append(result.Wants, a.probe(families.Batches, 1))
