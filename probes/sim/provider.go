@@ -105,6 +105,9 @@ type exchange struct {
 
 // ServeHTTP answers one request.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if serveEmbeddings(w, r) {
+		return
+	}
 	number, connection := p.enter(r.RemoteAddr)
 	x := &exchange{setup: p.current.Load(), provider: p, http: r, connection: connection}
 	defer p.leave()
