@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -44,6 +45,9 @@ func (c countComparison) overbilling(against string) *Overbilling {
 // Profile sums up the window. baselineName is what to call its baseline, if it has one.
 func (r *Reading) Profile(baselineName string) Profile {
 	var p Profile
+	if r.in.embeds() {
+		return Profile{LatencyMS: medianLatency(r.index.Replies)}
+	}
 	const known = "known counts"
 	switch c := r.counts; {
 	case len(c.toReference.differing) > 0:
@@ -76,14 +80,22 @@ func (r *Reading) Profile(baselineName string) Profile {
 	if slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Top != nil }) {
 		p.Working = append(p.Working, "logprobs")
 	}
-	if replies := r.index.RepliesTo(families.CountIDs()...); len(replies) > 0 {
-		p.LatencyMS = math.Round(10*stats.Quantile(0.5, list.Each(replies, func(o probes.Observation) float64 { return o.LatencyMS }))) / 10
-	}
+	p.LatencyMS = medianLatency(r.index.RepliesTo(families.CountIDs()...))
 	return p
+}
+
+func medianLatency(replies []probes.Observation) float64 {
+	if len(replies) == 0 {
+		return 0
+	}
+	return math.Round(10*stats.Quantile(0.5, list.Each(replies, func(o probes.Observation) float64 { return o.LatencyMS }))) / 10
 }
 
 // ProfileWants lists the probes that a [Profile] still lacks.
 func (r *Reading) ProfileWants() []probes.ID {
+	if r.in.embeds() {
+		return nil
+	}
 	wants := r.index.Need(1, families.CountIDs()...)
 	for _, a := range r.features.abilities() {
 		if t := r.features.trialsOf(a.exercise); !r.in.Quick && t.passed() == 0 {
@@ -113,6 +125,8 @@ func (r *Reading) OverbillingBeside(other *Reading, name string) *Overbilling {
 // Likeness says whether the window behaves like its baseline. It is stricter than a pass: a shift that only warns has moved.
 func (r *Reading) Likeness() finding.Movement {
 	switch c := r.conduct; {
+	case r.in.embeds():
+		return cmp.Or(c.movement, finding.Unmeasured)
 	case c.main == nil, c.movement == finding.Skipped:
 		return finding.Unmeasured
 	case c.movement == finding.Same && !c.main.Fits():
@@ -124,7 +138,7 @@ func (r *Reading) Likeness() finding.Movement {
 
 // LacksLogprobs reports whether the baseline rests on logprobs, and no reply had any.
 func (r *Reading) LacksLogprobs() bool {
-	return r.in.Baseline != nil && r.in.Script.Mode == families.Logprobs && len(r.index.Replies) > 0 &&
+	return r.conduct.main != nil && r.in.Script.Mode == families.Logprobs && len(r.index.Replies) > 0 &&
 		!slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Top != nil })
 }
 
@@ -132,6 +146,9 @@ func (r *Reading) LacksLogprobs() bool {
 const steadinessPrompts, steadinessRepeats = 8, 4
 
 func (r *Reading) steadinessIDs() []probes.ID {
+	if r.in.embeds() {
+		return nil
+	}
 	return list.Each(list.Indexes(steadinessPrompts), r.in.Script.Prompt)
 }
 

@@ -13,6 +13,7 @@ import (
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
+	"driftgate/probes/apis"
 )
 
 // Yardstick is what [Gate.Compare] holds endpoints against. Its zero value holds them against each other.
@@ -202,7 +203,7 @@ func (f *fleet) profile(ctx context.Context, all []*entrant, baselineName string
 // lookUp asks the bank and the templates what an endpoint is, where they can know its declared model.
 func (e *entrant) lookUp(ctx context.Context, w *window) {
 	listed := len(bank.BuiltIn().Listed(w.input.Model)) > 0 && !w.input.Quick
-	if !listed && len(w.input.Templates) == 0 {
+	if !listed && len(w.input.Templates) == 0 || w.input.API == apis.Embeddings {
 		return
 	}
 	w.input.Baseline, w.input.Enrolling, w.input.Bank, w.input.Identify, w.only = nil, false, listed, true, checks.LookupName

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"driftgate/probes/sim"
+	"driftgate/probes/sim/embedder"
 	"driftgate/probes/sim/noise"
 )
 
@@ -165,6 +167,31 @@ func TestCompareCopesWithUnlikeEndpoints(t *testing.T) {
 
 	p.expect(1, "", command+padding.flags+" --trust "+padding.name)
 	assert.Contains(t, p.row(maker).Get("reason").Str, "did not pass its own checks")
+}
+
+func TestCompareGroupsEmbeddings(t *testing.T) {
+	p := newProject(t)
+	var all []reseller
+	for _, config := range []embedder.Config{{}, {Base64: true}, {Weights: 3}} {
+		server := httptest.NewServer(embedder.New(config))
+		t.Cleanup(server.Close)
+		all = append(all, reseller{name: strings.TrimPrefix(server.URL, "http://"), flags: " --base-url " + server.URL})
+	}
+	command := "compare --api embeddings --model mini --json r.json" + flagsOf(all...)
+	p.expect(3, "", command)
+	assert.Contains(t, p.row(all[0]).Get("reason").Str, "Behaves like "+all[1].name)
+	assert.Regexp(t, "Agrees with no other endpoint; differs from group", p.row(all[2]).Get("reason").Str)
+	assert.Positive(t, p.row(all[2]).Get("latency_ms").Num)
+	p.expect(1, "", command+" --evidence ev --trust "+all[0].name)
+	assert.Contains(t, p.read(p.dossier("ev/*/requests/001.sh")), "/embeddings")
+}
+
+func TestCompareNamesTheTemplateThatAnEndpointFits(t *testing.T) {
+	p := newProject(t)
+	maker, other := p.reseller("maker", sim.Config{}), p.reseller("other", sim.Config{Backend: sim.Backend{Weights: 9}})
+	p.expect(0, "", "template build --suite quick --model cheap --out templates/cheap.json"+other.flags)
+	p.expect(1, "", "compare --suite quick --model house --templates templates --json r.json --trust "+maker.name+maker.flags+other.flags)
+	assert.Regexp(t, "behaves unlike .*like template cheap", p.row(other).Get("seems.behaviour").Str)
 }
 
 func TestCompareRefusesBadUseBeforeItSends(t *testing.T) {
