@@ -101,6 +101,8 @@ func (g *Gate) kept(r report.Target, target Target, entry *lock.Entry) report.Ta
 	switch {
 	case r.Decision != report.Admitted && r.Window.Outage != nil, entry == nil:
 		note = "The entry is kept, as the endpoint could not be compared with it."
+	case r.Overbilled():
+		note = "The entry is kept, as the endpoint does not pass it."
 	case r.Decision != report.Admitted:
 		note, r.Next = "The entry is kept, as the endpoint does not pass it.", "Find out what changed. If the change is wanted, run "+replace+"."
 	case r.Warns():

@@ -12,6 +12,7 @@ import (
 	"driftgate/gate/internal/journal"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
+	"driftgate/probes/apis"
 )
 
 // Forget deletes the replies that were saved for a target's approval. Call it once its entry is pinned.
@@ -46,7 +47,8 @@ func (w *window) subject(seed string) string {
 // approveResumably is [window.approve] that saves each reply, and starts from those of an earlier run.
 func (w *window) approveResumably(ctx context.Context, approval Approval) (report.Target, *lock.Entry) {
 	seed := cmp.Or(approval.Seed, randomID())
-	if w.gate.Journals == "" || w.info.Outage != nil {
+	// An approval of embeddings is too cheap to be worth resuming.
+	if w.gate.Journals == "" || w.info.Outage != nil || w.input.API == apis.Embeddings {
 		return w.approve(ctx, seed)
 	}
 	var r report.Target
