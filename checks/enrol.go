@@ -78,7 +78,9 @@ func (r *Reading) Enrolment(modes []families.Kind, at time.Time) Enrolment {
 	b := r.foldWire()
 	e := &enroller{Enrolment: Enrolment{Script: r.in.Script}, index: r.index, number: b.Windows, at: at}
 	// A model that thinks now and then spends a continuation's few tokens on that.
-	thinks := slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool { return o.Sent.Reasoning })
+	thinks := slices.ContainsFunc(r.index.Replies, func(o probes.Observation) bool {
+		return o.Sent.Reasoning && (slices.Contains(preference, o.Probe.Kind()) || o.Probe.Kind() == families.Kind(families.InConversation))
+	})
 	modes = list.Where(preference, func(mode families.Kind) bool {
 		return mode == families.Words || slices.Contains(modes, mode) && (mode != families.Greedy || !thinks)
 	})

@@ -61,6 +61,7 @@ func TestASwapOnACoveredKindOfRequestIsRejectedAndNamed(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			e := serve(t, apis.OpenAI, honest).approve()
+			assert.Len(t, e.target.Approved.Further, map[string]int{"logprobs": 4, "answers": 3}[mode], "conversations are measured in two ways")
 			covered := e.check().Coverage
 			for _, tc := range []struct {
 				when        sim.Condition
