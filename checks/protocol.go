@@ -153,5 +153,5 @@ func (w wire) enrolQuirks(b *baseline.Baseline, faults []wireFault) {
 
 // metNoStop is true of a reply that cannot show stop sequences at work, such as one that happens to have few vowels.
 func metNoStop(o probes.Observation) bool {
-	return o.Sent.Stop && (o.Finish != apis.FinishStop || o.Text.Words > 2)
+	return o.Sent.Stop && (o.Finish != apis.FinishStop || o.Text.Words > 2 && len(o.Answer) > 0)
 }

@@ -31,7 +31,7 @@ func wireProbe(id ID, window string) (Probe, error) {
 	switch id {
 	case StopID:
 		user := fmt.Sprintf("%s %d", phrase(random), random.IntN(1000))
-		return Probe{Prompt: apis.Prompt{User: user, Cap: variantCap, Stop: []string{"e", "a", "o"}}, Grade: stopsAtVowel}, nil
+		return Probe{Prompt: apis.Prompt{User: user, Cap: variantCap, Stop: []string{"e", "a", "o"}}, Grade: stopsAtVowel, Answer: vowelsPassed}, nil
 	case MalformedID:
 		return Probe{Prompt: apis.Prompt{Cap: 1, Malformed: true}, MayFail: true}, nil
 	case LearnID:
@@ -47,6 +47,16 @@ func wireProbe(id ID, window string) (Probe, error) {
 func stopsAtVowel(reply apis.Reply) float64 {
 	text := reply.Text
 	return credit(strings.Count(text, "e")+strings.Count(text, "a")+strings.Count(text, "o") <= 4)
+}
+
+// vowelsPassed lists the stop sequences that a reply holds.
+func vowelsPassed(text string) (passed []Hash) {
+	for _, vowel := range []string{"e", "a", "o"} {
+		if strings.Contains(text, vowel) {
+			passed = append(passed, ShortHash(vowel))
+		}
+	}
+	return passed
 }
 
 // Wire is the kind of the probes that exist once, here and in [Cache].
