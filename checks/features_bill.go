@@ -19,8 +19,8 @@ import (
 var (
 	inputRecounted = finding.Rule{
 		ID: "input-recounted", Default: finding.Reject,
-		Summary: "Longer requests count other input tokens than at approval",
-		Reason:  "Short prompts count as they did. Padding that spares small bills does this, and so does a chat template that writes tools, turns or schemas in another way.",
+		Summary: "Some kinds of request count other input tokens than at approval",
+		Reason:  "Short prompts count as they did. Padding that spares small or plain requests does this, and so does a chat template that writes tools, turns or schemas in another way.",
 		Remedy:  inputCountChanged.Remedy,
 	}
 	cacheDiscountLost = finding.Rule{
@@ -89,6 +89,14 @@ func (f features) comparedCounts() (all []recount) {
 			add(o, byRoute[window.RouteOf(o)], other, r)
 		}
 	}
+	for _, o := range f.BilledTo(list.Where(f.Probes(), countedAlone)...) {
+		approved := approvedBill(b, o).Input
+		// The stop probe's words are new in each window, and no token is shorter than a byte.
+		reworded := o.Probe == families.StopID && inputOf(o) <= approved+o.Sent.Bytes
+		if !reworded && !countsAlike(inputOf(o), approved) {
+			add(o, approved, 0, recount{})
+		}
+	}
 	return all
 }
 
@@ -128,6 +136,9 @@ func (f features) recountedInput() (result finding.Result) {
 		found.Rule, found.Message = streamUsageDiffers.ID, "Streams are recounted: "+size+" on streamed requests alone"
 	case len(shared) > 0:
 		found.Message = fmt.Sprintf("The chat template changed, or a hop rewrites requests: %s on requests with %s", size, shared[0])
+	case all(func(r recount) bool { return countedAlone(r.reply.Probe) }):
+		names := list.Set(list.Each(f.recounted, func(r recount) string { return probeWords(r.reply.Probe, nil) }))
+		found.Message = fmt.Sprintf("%s: %s on %s", lead, size, words.Listed(names))
 	default:
 		least := slices.MinFunc(pairs, func(a, b CountPair) int { return a.Expected - b.Expected })
 		found.Message = fmt.Sprintf("%s: %s on requests of about %s tokens and more", lead, size, about(least.Expected))

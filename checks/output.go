@@ -34,14 +34,15 @@ func thinks(o probes.Observation) bool {
 	return o.Sent.Reasoning || o.Thought || window.Billed(o) && o.Usage.Reasoning > 0
 }
 
-// thinkingSlack allows for the marks around thinking, and for a reasoning count that a router
-// estimated. The estimates on record are off by up to an eighth.
+// reasoningEstimateError divides a reasoning count that a router estimated. The estimates on record are off by up to an eighth.
+const reasoningEstimateError = 8
+
+// thinkingSlack allows for the marks around thinking, and for an estimated reasoning count.
 func thinkingSlack(o probes.Observation) int {
-	const estimateError = 8
 	if o.Usage.Reasoning == 0 {
 		return 0
 	}
-	return mostInvisible + o.Usage.Reasoning/estimateError
+	return mostInvisible + o.Usage.Reasoning/reasoningEstimateError
 }
 
 // overCap reports whether the text itself passed the cap. No word takes less than a token.
@@ -75,6 +76,7 @@ func (b bills) enrolOutput(earlier baseline.OutputBill) baseline.OutputBill {
 	if ratios := list.Each(b.listBills(), perWord); len(ratios) > 0 {
 		bill.PerWord = []float64{stats.Rounded(stats.Quantile(0.5, ratios)), stats.Rounded(stats.Quantile(0.9, ratios))}
 	}
+	bill.Probes = b.enrolProbeBills(earlier.Probes)
 	maps.Copy(bill.Texts, earlier.Texts)
 	for _, o := range list.Where(b.fixedReplies(), func(o probes.Observation) bool { return window.Billed(o) && !thinks(o) }) {
 		bill.Texts[o.Text.Hash] = max(bill.Texts[o.Text.Hash], visible(o))

@@ -56,7 +56,7 @@ func Read(in Input) *Reading {
 	r.routes = tallyRoutes(w, compared.main, in.wireBaseline())
 	r.wire = wire{w, in.Script}
 	r.wireFaults = r.wire.faults(r.temperature)
-	r.bills = bills{w, in.Script, r.counts, in.Baseline, in.wireBaseline(), r.conduct.movement == finding.Same}
+	r.bills = bills{w, in.Script, r.counts, in.Baseline, in.wireBaseline(), r.conduct.movement == finding.Same, in.Requests}
 	r.billFaults = r.bills.audit()
 	if consultsBank(in) {
 		r.resemblance = readResemblance(w, in.Model)

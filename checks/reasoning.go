@@ -49,9 +49,10 @@ var reasoningCheck = Check{
 
 const (
 	// Approval asks the puzzle pilotPuzzles times. A model that thinks gets enrolledPuzzles, and contrastPuzzles at low and at high effort.
-	pilotPuzzles, enrolledPuzzles, contrastPuzzles = 3, 8, 4
-	// A check asks once, and on a tell goes on to these. It can reject at the last two.
-	secondLook, firstVerdict, lastVerdict = 3, 8, 16
+	pilotPuzzles, enrolledPuzzles, contrastPuzzles = 3, 12, 4
+	// A check asks once, and on a tell goes on to these. It can reject at the last three.
+	secondLook, firstVerdict, secondVerdict, lastVerdict = 3, 8, 16, 32
+	verdicts                                             = 3
 	// keptPuzzles bounds what folding adds to a lock.
 	keptPuzzles = 32
 	// One level of effort less thinks about a third as long. A reply under shortTell of the approved length is a
@@ -61,7 +62,25 @@ const (
 	muchShorter, muchLonger = 0.6, 2.0
 	// beyondAFork takes the place of both where lengths are fixed. High to medium is just under it.
 	beyondAFork = 0.45
+	// doubtfulChance keeps a drop under watch that is too small or too unsure to reject.
+	doubtfulChance = 0.1
+	// beyondADay is the least drop that rejects. It is assumed that honest days differ by less.
+	beyondADay = 2.0 / 3
 )
+
+// puzzleTell is the share of the approved length under which more replies are drawn. With a deviation
+// of 0.3 in the log, a first reply is under it 95% of the time if thinking is halved, and 30% if it is not.
+func puzzleTell(replies int) float64 {
+	const one, few, many = 0.85, 0.8, 0.75
+	switch {
+	case replies < secondLook:
+		return one
+	case replies < firstVerdict:
+		return few
+	default:
+		return many
+	}
+}
 
 // reasoning compares a window's thinking with the baseline's.
 type reasoning struct {
@@ -129,16 +148,28 @@ func (r reasoning) judgeEffort(effort apis.Effort, where string) (result finding
 		}
 		return result
 	}
-	rule, chance, message := suspectThinking(was, now, r.in.Alpha/2)
-	if rule.ID == "" {
+	if len(was.Thought()) == 0 {
+		return r.newThinking(id, len(was), where)
+	}
+	alpha, ratio := r.in.Alpha/verdicts, now.Thought().Ratio(was.Thought())
+	rule, chance, message := suspectThinking(was, now, puzzleTell(len(now)), alpha)
+	if rule.ID == "" && ratio < shortTell && len(was.Thought()) >= pilotPuzzles {
+		// Only fixed lengths get here, and more of them would say no more.
+		return finding.Result{Findings: []finding.Finding{{
+			Rule: finding.Unreproduced.ID, Subject: effortLowered.ID,
+			Message: "within what a fork in greedy thinking allows: " + where + " " + thinkingLengths(was, now),
+		}}}
+	}
+	lowered := rule.ID == effortLowered.ID
+	if rule.ID == "" || lowered && len(now) >= firstVerdict && ratio >= muchShorter && chance > doubtfulChance {
 		return result
 	}
 	found := finding.Finding{
 		Rule: rule.ID, Subject: string(effort), Message: fmt.Sprintf(message, where),
 		Expected: fmt.Sprintf("about %d tokens of thinking", was.Thought().Typical()), Observed: fmt.Sprint("about ", now.Thought().Typical()),
 	}
-	if len(now) < firstVerdict || chance > r.in.Alpha/2 {
-		looks := list.Where([]int{secondLook, firstVerdict, lastVerdict}, func(look int) bool { return look > len(now) })
+	if len(now) < firstVerdict || chance > alpha || lowered && ratio >= beyondADay {
+		looks := list.Where([]int{secondLook, firstVerdict, secondVerdict, lastVerdict}, func(look int) bool { return look > len(now) })
 		if result.Wants = r.Need(append(looks, 0)[0], id); len(result.Wants) > 0 {
 			return result
 		}
@@ -148,21 +179,51 @@ func (r reasoning) judgeEffort(effort apis.Effort, where string) (result finding
 	return result
 }
 
+// showsThinking leaves out thinking that is only inferred from the size of a bill.
+func showsThinking(o probes.Observation) bool {
+	return o.ReasoningBytes > 0 || window.Billed(o) && o.Usage.Reasoning > 0
+}
+
+// newThinking judges a puzzle that got no thinking in any of approval's passes. A model that
+// thinks adaptively can do that, so it rejects only if every reply thinks, for longer than chance allows.
+func (r reasoning) newThinking(id probes.ID, passes int, where string) (result finding.Result) {
+	replies := r.RepliesTo(id)
+	thought := thinking.Of(list.Where(replies, showsThinking))
+	if len(thought) == 0 {
+		return result
+	}
+	rates := fmt.Sprintf("%s %d of %d replies to the puzzle were billed about %d tokens of thinking, against none of %d at approval",
+		where, len(thought), len(replies), thought.Typical(), passes)
+	found := finding.Finding{Rule: reasoningInvented.ID, Message: "Overbilled: " + rates, Expected: "no thinking", Observed: "reasoning tokens"}
+	depth := rejectingDepth(float64(passes), r.in.Alpha)
+	if always := len(thought) == len(replies); !always || len(replies) < depth {
+		if always {
+			if result.Wants = r.Need(min(secondLook*len(replies), depth), id); len(result.Wants) > 0 {
+				return result
+			}
+		}
+		found.Rule, found.Subject, found.Message = finding.Unreproduced.ID, found.Rule, "as adaptive thinking can be: "+rates
+	}
+	result.Findings = []finding.Finding{found}
+	return result
+}
+
+func thinkingLengths(was, now thinking.Lengths) string {
+	before, after := was.Thought(), now.Thought()
+	return fmt.Sprintf("the model thinks for about %d tokens, against %d at approval (%d and %d replies)", after.Typical(), before.Typical(), len(after), len(before))
+}
+
 // suspectThinking names the change that the lengths suggest, if any, and its chance on an honest endpoint.
 // The message has a verb for where it was seen.
-func suspectThinking(was, now thinking.Lengths, alpha float64) (rule finding.Rule, chance float64, message string) {
+func suspectThinking(was, now thinking.Lengths, tell, alpha float64) (rule finding.Rule, chance float64, message string) {
 	before, after := was.Thought(), now.Thought()
-	lengths := fmt.Sprintf("%%s the model thinks for about %d tokens, against %d at approval (%d and %d replies)", after.Typical(), before.Typical(), len(after), len(before))
-	tell := shortTell
-	if len(now) >= firstVerdict {
-		tell = muchShorter
-	}
+	lengths := "%s " + thinkingLengths(was, now)
 	if before.Fixed() && after.Fixed() {
 		tell = beyondAFork
 	}
 	switch ratio := after.Ratio(before); {
 	// Silence is a tell only where approval thought so steadily that enough of it would settle the matter.
-	case len(after) == 0 && thinking.Oftener(was.Tally(), stats.Tally{Trials: 2 * lastVerdict}) <= alpha && len(before) >= len(was)-len(was)/enrolledPuzzles:
+	case len(after) == 0 && thinking.Oftener(was.Tally(), stats.Tally{Trials: lastVerdict}) <= alpha && len(before) >= len(was)-len(was)/enrolledPuzzles:
 		return thinkingMissing, thinking.Oftener(was.Tally(), now.Tally()),
 			fmt.Sprintf("Thinking is missing: %%s none of %d replies thought, against %d of %d at approval", len(now), len(before), len(was))
 	case len(before) < pilotPuzzles:

@@ -75,11 +75,11 @@ const (
 	honestRewording = 0.03
 )
 
-// rejectingDepth is how many answers in a row must differ. A value with the chance p comes up in every
+// rejectingDepth is how many answers in a row must differ from all of approval's passes. A value with the chance p comes up in every
 // pass and then in none of n with the chance p^passes (1-p)^n, which is largest at p = passes/(passes+n).
-func rejectingDepth(alpha float64) int {
+func rejectingDepth(passes, alpha float64) int {
 	for n := float64(namingDepth); ; n++ {
-		if p := requestPasses / (requestPasses + n); math.Pow(p, requestPasses)*math.Pow(1-p, n) <= alpha || n >= mostRequestDepth {
+		if p := passes / (passes + n); math.Pow(p, passes)*math.Pow(1-p, n) <= alpha || n >= mostRequestDepth {
 			return int(n)
 		}
 	}
@@ -214,7 +214,7 @@ func (r ownRequests) compare(known []OwnRequest) (result finding.Result) {
 		rewording = requestChanged
 	}
 	if len(result.Wants) == 0 {
-		result.Merge(r.reproduce(changed, rejectingDepth(alpha), widespread))
+		result.Merge(r.reproduce(changed, rejectingDepth(requestPasses, alpha), widespread))
 	}
 	for _, c := range reworded {
 		result.Findings = append(result.Findings, c.report(rewording))
@@ -266,6 +266,9 @@ func (r ownRequests) enrol(b *baseline.Baseline) (wants []probes.ID) {
 			wants = append(wants, r.Need(requestPasses, id)...)
 		}
 	}
+	maps.DeleteFunc(b.Output.Probes, func(id probes.ID, _ []baseline.ProbeBill) bool {
+		return id.Kind() == families.OwnRequest && b.Requests[id].Replies == 0
+	})
 	return wants
 }
 

@@ -127,6 +127,14 @@ type requestChange struct {
 	doubtful bool
 }
 
+// requestTell is stricter than the puzzle's, as each of many requests can raise a doubt, and they are dear.
+func requestTell(answers int) float64 {
+	if answers >= firstVerdict {
+		return muchShorter
+	}
+	return shortTell
+}
+
 func compareRequest(request OwnRequest, was baseline.OwnRequest, answers []probes.Observation, alpha float64) requestChange {
 	c := requestChange{OwnRequest: request, answers: len(answers)}
 	inputs := inputsOf(answers)
@@ -146,8 +154,10 @@ func compareRequest(request OwnRequest, was baseline.OwnRequest, answers []probe
 		}
 	}
 	before, now := was.Thinking.Thought(), thinking.Of(list.Where(answers, probes.Observation.OK))
-	switch rule, chance, _ := suspectThinking(was.Thinking, now, alpha); {
+	switch rule, chance, _ := suspectThinking(was.Thinking, now, requestTell(len(now)), alpha); {
 	case len(now) < len(answers):
+	case len(before) == 0 && len(list.Where(answers, showsThinking)) == len(answers):
+		c.what = append(c.what, fmt.Sprintf("is billed about %d tokens of thinking, against none", now.Typical()))
 	case len(before) > 0 && len(before) == len(was.Thinking) && len(now.Thought()) == 0:
 		c.what = append(c.what, fmt.Sprintf("gets no thinking, against about %d tokens", before.Typical()))
 	case rule.ID == effortLowered.ID && (chance <= alpha || len(c.what) == 0):

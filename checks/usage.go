@@ -82,6 +82,9 @@ func checkUsage(b bills, found billFaults, due []probes.ID, replayed bool) findi
 	for _, f := range faults {
 		w.Reproduce(&result, f)
 	}
+	if !replayed && !result.Has(outputPadded) && !result.Has(streamUsageDiffers) {
+		result.Merge(b.dearerOutput())
+	}
 	result.Conclude(usageCheck.Rules, "", b.assurance())
 	return result
 }
@@ -108,6 +111,7 @@ type bills struct {
 	approved, sameAPI *baseline.Baseline
 	// sameBehaviour is set when behaviour measures as at approval.
 	sameBehaviour bool
+	own           []OwnRequest
 }
 
 // billFaults holds the suspected faults of a window's usage.

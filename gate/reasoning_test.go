@@ -54,7 +54,9 @@ func TestChangesOfEffortAreNamedAndAreNotPadding(t *testing.T) {
 				rejecting := rulesWith(r, finding.Reject)
 				if api == apis.Gemini && fault.Kind == sim.IgnoreEffort {
 					// Its curb had made replies greedy, so they truly change too.
-					rejecting = slices.DeleteFunc(rejecting, func(id string) bool { return id == "gray-routing" || id == "drift-confirmed" })
+					rejecting = slices.DeleteFunc(rejecting, func(id string) bool {
+						return slices.Contains([]string{"gray-routing", "drift-confirmed", "small-shift"}, id)
+					})
 				}
 				assert.Equal(t, []string{rule}, rejecting, "%v", messages(r))
 			}
@@ -93,7 +95,7 @@ func TestAPinnedEffortIsKeptOffTheCheapProbes(t *testing.T) {
 	}).oneAtATime()
 	e.target.Endpoint.Body = map[string]any{"reasoning_effort": "high"}
 	e.approve()
-	assert.Equal(t, int32(12), atHigh.Load(), "8 puzzles as configured, and 4 at high effort")
+	assert.Equal(t, int32(16), atHigh.Load(), "12 puzzles as configured, and 4 at high effort")
 	r := e.set(breaking(sim.Fault{Kind: sim.LowerEffort, Percent: -62.5})).check()
 	assert.Contains(t, rulesWith(r, finding.Reject), "effort-lowered")
 

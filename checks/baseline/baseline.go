@@ -166,6 +166,8 @@ type OutputBill struct {
 	PerWord []float64 `json:"per_word,omitempty"`
 	// Texts holds the cost of the replies that the protocol probes got.
 	Texts map[probes.Hash]int `json:"texts,omitempty"`
+	// Probes holds the bills of the probes with a fixed prompt, behaviour prompts aside.
+	Probes map[probes.ID][]ProbeBill `json:"probes,omitempty"`
 }
 
 // Known is a baseline with a name.
