@@ -267,3 +267,46 @@ func TestADeadEndpointEndsAWindowThatHasNoDeadline(t *testing.T) {
 		assert.Less(t, got.took, test.within, name)
 	}
 }
+
+// shortWindow allows size requests in each window. A fixed one began at phase before the run, and a negative phase slides.
+func shortWindow(size int, window, phase time.Duration, tells string) func(*host, http.Header) int {
+	return func(h *host, header http.Header) int {
+		start := time.Now().Add(-window + 1)
+		opens := append(slices.Clip(since(h.accepted, start)), time.Now())[0].Add(window)
+		if phase >= 0 {
+			start = h.began.Add((time.Since(h.began) + phase).Truncate(window) - phase)
+			opens = start.Add(window)
+		}
+		if len(since(h.accepted, start)) < size {
+			return 0
+		}
+		if wait, told := map[string]time.Duration{"the wait": time.Until(opens), "the window": window}[tells]; told {
+			header.Set("Retry-After", fmt.Sprint(math.Ceil(wait.Seconds())))
+		}
+		return http.StatusTooManyRequests
+	}
+}
+
+func TestARateLimitMayHaveAWindowOfAnyLength(t *testing.T) {
+	// A host that names no wait is found open late, and so seems slower than it is.
+	for tells, mostSlowdown := range map[string]float64{"the wait": 1.6, "the window": 1.6, "nothing": 3} {
+		for _, requests := range []int{72, 300} {
+			slowest, mostRefused := 0.0, 0.0
+			for _, limit := range []struct{ size, seconds int }{{5, 1}, {6, 2}, {7, 2}, {25, 2}, {10, 5}, {15, 10}, {25, 30}, {40, 90}} {
+				window := time.Duration(limit.seconds) * time.Second
+				for _, phase := range []time.Duration{-1, 0, window / 2} {
+					for _, latency := range []time.Duration{20 * time.Millisecond, 300 * time.Millisecond} {
+						h := &host{latency: latency, refuse: shortWindow(limit.size, window, phase, tells)}
+						got := h.collect(t, 1, Limits{}, 1, requests)
+						slowdown := got.took.Seconds() * float64(limit.size) / float64(requests*limit.seconds)
+						refused := float64(h.refused) / float64(h.requests)
+						slowest, mostRefused = max(slowest, slowdown), max(mostRefused, refused)
+						assert.True(t, got.failed == 0 && slowdown <= mostSlowdown && refused < 0.25, "%s, %d requests, %v, phase %v, %v: %d failed, %.2f times, %d refused, learned %v",
+							tells, requests, limit, phase, latency, got.failed, slowdown, h.refused, got.rate)
+					}
+				}
+			}
+			t.Logf("told %s, %d requests: at worst %.2f times the limit's time, %.1f%% refused", tells, requests, slowest, 100*mostRefused)
+		}
+	}
+}

@@ -80,7 +80,7 @@ func (c *Client) try(ctx context.Context, o *Observation, probe Probe, r apis.Re
 	}
 	billed := 0
 	defer func() { settle(billed) }()
-	ticket, problem := c.pacer.Wait(ctx, &c.patience)
+	ticket, problem := c.pacer.Wait(ctx, &c.patience, o.Attempts+1)
 	if problem != nil {
 		return x, problem
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +19,7 @@ type Pacers struct{ pacers sync.Map }
 // For returns the pacer of a host and the credentials used there.
 func (p *Pacers) For(host string, secrets Secrets) *Pacer {
 	account := sha256.Sum256(fmt.Appendf(nil, "%q %q", strings.ToLower(host), secrets.Credentials()))
-	pacer, _ := p.pacers.LoadOrStore(account, &Pacer{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1)})
+	pacer, _ := p.pacers.LoadOrStore(account, &Pacer{line: make(chan struct{}, 1), turn: make(chan struct{}, 1), changed: make(chan struct{}, 1)})
 	return pacer.(*Pacer)
 }
 
@@ -29,6 +30,8 @@ const (
 	scoredRequests             = 40
 	// soonestRepeat is the first try of a request that no longer scores, as the host may mind only that request.
 	soonestRepeat = 4
+	// shutScore is passed by chance in about one closure in 300 at 15% of stray refusals.
+	shutScore = 3
 )
 
 const (
@@ -55,8 +58,8 @@ const bucketPause, windowPause = 2, 4
 // ahead as a scout. If it gets through, the rest follow. So a stray refusal costs
 // milliseconds, and a closed host gets a handful of requests instead of a storm.
 type Pacer struct {
-	// turn is held by the request that is next, so that they go in order.
-	turn, changed chan struct{}
+	// turn is held by the request that is next, so that they go in order, and line by the one that waits for it.
+	line, turn, changed chan struct{}
 
 	mu    sync.Mutex
 	rate  rate
@@ -71,6 +74,8 @@ type Pacer struct {
 	grace  time.Duration
 	// latest holds the requests since the rate was last corrected, in the order in which they left.
 	latest []*Ticket
+	// shut counts the refusals that directly followed another, over the latest closures that each had some.
+	shut int
 	// spent is set while the host says that it has no requests left, which is all that Azure may say.
 	spent bool
 }
@@ -104,13 +109,20 @@ func (p *Pacer) Limit() float64 {
 	return math.Round(p.rate.limit())
 }
 
-// Wait returns when a request may go. The ticket must be closed with [Ticket.Done].
-func (p *Pacer) Wait(ctx context.Context, patience *Patience) (*Ticket, *Setback) {
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return nil, &Setback{Failure: *Interruption(ctx)}
+// Wait returns when a request may go. The ticket must be closed with [Ticket.Done]. try counts from one.
+func (p *Pacer) Wait(ctx context.Context, patience *Patience, try int) (*Ticket, *Setback) {
+	queues := []chan struct{}{p.line, p.turn}
+	if try%soonestRepeat == 0 {
+		// A request that rejoins at the back can be the one too many for a small window every time.
+		queues = queues[1:]
+	}
+	for _, queue := range queues {
+		select {
+		case queue <- struct{}{}:
+			defer func() { <-queue }()
+		case <-ctx.Done():
+			return nil, &Setback{Failure: *Interruption(ctx)}
+		}
 	}
 	for ctx.Err() == nil {
 		ticket, ready, told := p.admit(time.Now(), patience)
@@ -162,11 +174,25 @@ func (p *Pacer) admit(now time.Time, patience *Patience) (ticket *Ticket, ready,
 
 // reopen ends a closure, as its scout has got through.
 func (p *Pacer) reopen() {
-	if p.closed.forRate {
+	// A small window refuses too few of each burst to score, but it refuses the last ones every time.
+	if run := p.refusedBeforeScout(); run > 1 && p.closed.announced {
+		p.shut += run - 1
+	} else {
+		p.shut = 0
+	}
+	if p.closed.forRate || p.shut >= shutScore {
 		p.rate.learn(*p.closed, p.scout.sent)
-		p.latest = nil
+		p.latest, p.shut = nil, 0
 	}
 	p.closed, p.scout, p.pauses = nil, nil, 0
+}
+
+// refusedBeforeScout counts the requests in a row that were refused for rate just before the scout left.
+func (p *Pacer) refusedBeforeScout() (run int) {
+	for i := slices.Index(p.latest, p.scout) - 1; i >= 0 && p.latest[i].scores; i-- {
+		run++
+	}
+	return run
 }
 
 // limited reports whether the latest refusals are too many for chance. Each adds one to a score, and
@@ -179,6 +205,10 @@ func (p *Pacer) limited() bool {
 		} else {
 			score = max(0, score-0.5)
 		}
+	}
+	if p.rate.trying && p.rate.held == 0 && p.rate.sinceGain <= searchStep {
+		// A bucket refuses the pace of a window at once.
+		return score >= 1
 	}
 	// A window that is full stays so, and its scouts are refused too.
 	if p.spent || p.rate.pace > 0 && (!p.rate.byMinute || p.pauses >= bucketPause) {
@@ -223,6 +253,7 @@ func (p *Pacer) refused(t *Ticket, problem *Setback, try int, now time.Time) {
 	}
 	p.closed.lasted = later(p.closed.lasted, t.sent.Add(problem.RetryAfter))
 	if problem.RetryAfter > 0 {
+		p.closed.announced = p.closed.announced || problem.RetryAfter >= shortestClosure
 		// A delay of a moment is no reason to slow down for good.
 		telling := problem.RetryAfter >= shortestClosure && (p.spent || p.rate.pace > 0 && !p.rate.byMinute || p.limited())
 		p.closed.forRate = p.closed.forRate || throttled && (telling || problem.RetryAfter > longClosure)

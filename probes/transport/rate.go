@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -15,6 +16,12 @@ const (
 	longClosure = 12 * time.Second
 	// While the limit is unknown, the rate grows by searchGain after every searchStep requests.
 	searchGain, searchStep = 1.5, 3
+	// A window that is being tried out keeps each pace for windowStep times its size, which spans a whole one at any phase.
+	windowGain, windowStep = 1.25, 2
+	// A host that closes again before it has taken refilledShare of its first burst has no window of that length.
+	refilledShare = 0.8
+	// longestShortWindow is the longest that cannot be a minute, seen from a little after its start.
+	longestShortWindow = 50 * time.Second
 	// A rough estimate grows more gently.
 	roughGain, roughStep = 1.1, 15
 	// provenDecay lets each closure count a little against an earlier proof, as limits also fall.
@@ -32,8 +39,8 @@ type closure struct {
 	began time.Time
 	// lasted is the latest time at which it is known to have been closed.
 	lasted time.Time
-	// forRate is set once chance and load are ruled out.
-	forRate bool
+	// forRate is set once chance and load are ruled out, and announced once the host has named a wait of more than a moment.
+	forRate, announced bool
 }
 
 // rate decides when the next request may go, from what is known of the host's limit.
@@ -48,6 +55,9 @@ type rate struct {
 	searching bool
 	// rough is set while learned is only a lower bound, and byMinute once the host has shown a window of a minute.
 	rough, byMinute bool
+	// trying is set while the search assumes a window shorter than a minute, and held is the last pace that lasted a whole step.
+	trying bool
+	held   float64
 	// proven is a rate that the host has kept up. It stops stray refusals from wearing the estimate down.
 	proven float64
 	// pace is the rate of even spacing, or zero for none.
@@ -97,6 +107,10 @@ func (r *rate) sent(at time.Time) {
 	r.taken = append(r.taken[max(0, len(r.taken)-historyLength):], at)
 	r.sinceGain++
 	switch {
+	case r.trying:
+		if r.sinceGain > windowStep*r.burst {
+			r.held, r.pace, r.sinceGain = r.pace, r.pace*windowGain, 0
+		}
 	case r.searching && r.sinceGain > searchStep:
 		r.pace, r.sinceGain = r.pace*searchGain, 0
 	case r.rough && r.sinceGain > roughStep:
@@ -105,7 +119,7 @@ func (r *rate) sent(at time.Time) {
 		r.pace, r.learned, r.sinceGain = r.pace*driftGain, r.learned*driftGain, 0
 	}
 	if r.pace > fastestPace {
-		r.pace, r.learned, r.searching, r.rough = 0, 0, false, false
+		r.pace, r.learned, r.searching, r.rough, r.trying = 0, 0, false, false, false
 	}
 }
 
@@ -129,9 +143,16 @@ func (r *rate) learn(c closure, reopened time.Time) {
 		// Nothing of ours filled the limit, so the closure says nothing of its size.
 		return
 	}
+	// A first closure cannot tell a bucket or the end of a minute from a shorter window, so that is tried first.
+	cycle := max(reopened.Sub(recent[0]), shortestClosure)
+	long, tried := c.lasted.Sub(c.began) > longClosure, r.trying
+	r.trying = false
 	switch known := cmp.Or(r.stated, r.recorded); {
-	case r.byMinute, c.lasted.Sub(c.began) > longClosure:
+	case tried && r.learnShortWindow(reopened):
+	case r.byMinute, long && (r.pace > 0 || cycle > longestShortWindow):
 		r.learnWindow(c, reopened)
+	case tried:
+		// It is a bucket, and the search goes on from below.
 	case r.pace == 0 && known > 0:
 		r.learned, r.burst = known, len(recent)
 	case r.pace == 0:
@@ -139,7 +160,7 @@ func (r *rate) learn(c closure, reopened time.Time) {
 		// A smaller one has at least refilled by one request since the last.
 		asBucket := float64(len(recent)) / (1 + c.began.Sub(recent[0]).Abs().Minutes())
 		r.learned = max(asBucket, 1/max(reopened.Sub(recent[len(recent)-1]), time.Second).Minutes())
-		r.burst, r.searching = len(recent), true
+		r.burst, r.searching, r.trying, r.held = len(recent), true, true, 0
 	default:
 		r.learnRefill(c, reopened)
 	}
@@ -147,6 +168,26 @@ func (r *rate) learn(c closure, reopened time.Time) {
 	r.busiest = max(r.busiest, len(recent))
 	r.learned = max(r.learned, float64(r.busiest)/2, 1)
 	r.pace, r.previous, r.reopened, r.sinceGain = ourShare*r.learned, c, reopened, 0
+	if r.trying {
+		r.pace = max(r.pace, ourShare*float64(len(recent))/cycle.Minutes())
+	}
+}
+
+// learnShortWindow ends the trial of a short window, and reports whether the host has one.
+func (r *rate) learnShortWindow(reopened time.Time) bool {
+	taken, cycle := float64(len(r.between(r.reopened, reopened))), max(reopened.Sub(r.reopened), shortestClosure)
+	switch {
+	case r.held > 0:
+		// The limit lies between the pace that held and the one that did not.
+		r.learned, r.proven = r.held*math.Sqrt(windowGain), r.held
+	case taken >= refilledShare*float64(r.burst) && cycle <= longestShortWindow:
+		// The first burst came late in its window, and this one has filled a whole one.
+		r.learned = taken / cycle.Minutes()
+	default:
+		return false
+	}
+	r.searching = false
+	return true
 }
 
 // learnWindow counts the requests that filled a window of a minute.
