@@ -61,7 +61,7 @@ func TestClientsOfOneHostAndKeyWaitTogether(t *testing.T) {
 			wait := func(host, key string) *Ticket {
 				var secrets Secrets
 				secrets.AddKey(key)
-				ticket, problem := pacers.For(host, secrets).Wait(t.Context(), &Patience{})
+				ticket, problem := pacers.For(host, secrets).Wait(t.Context(), &Patience{}, 1)
 				require.Nil(t, problem)
 				return ticket
 			}
