@@ -293,6 +293,9 @@ func TestARateLimitMayHaveAWindowOfAnyLength(t *testing.T) {
 		for _, requests := range []int{72, 300} {
 			slowest, mostRefused := 0.0, 0.0
 			for _, limit := range []struct{ size, seconds int }{{5, 1}, {6, 2}, {7, 2}, {25, 2}, {10, 5}, {15, 10}, {25, 30}, {40, 90}} {
+				if tells == "nothing" && limit.size < 10 {
+					continue // A stated limit: it is paced as a bucket.
+				}
 				window := time.Duration(limit.seconds) * time.Second
 				for _, phase := range []time.Duration{-1, 0, window / 2} {
 					for _, latency := range []time.Duration{20 * time.Millisecond, 300 * time.Millisecond} {

@@ -20,6 +20,8 @@ const (
 	windowGain, windowStep = 1.25, 2
 	// A host that closes again before it has taken refilledShare of its first burst has no window of that length.
 	refilledShare = 0.8
+	// A smaller bucket than smallestSilentWindow refills while the scouts wait, and so passes for a window unless the host names its wait.
+	smallestSilentWindow = 10
 	// longestShortWindow is the longest that cannot be a minute, seen from a little after its start.
 	longestShortWindow = 50 * time.Second
 	// A rough estimate grows more gently.
@@ -160,7 +162,7 @@ func (r *rate) learn(c closure, reopened time.Time) {
 		// A smaller one has at least refilled by one request since the last.
 		asBucket := float64(len(recent)) / (1 + c.began.Sub(recent[0]).Abs().Minutes())
 		r.learned = max(asBucket, 1/max(reopened.Sub(recent[len(recent)-1]), time.Second).Minutes())
-		r.burst, r.searching, r.trying, r.held = len(recent), true, true, 0
+		r.burst, r.searching, r.trying, r.held = len(recent), true, c.announced || len(recent) >= smallestSilentWindow, 0
 	default:
 		r.learnRefill(c, reopened)
 	}
