@@ -134,20 +134,18 @@ func (c *Client) collect(ctx context.Context, ids []ID, concurrency int) ([]Obse
 	group.SetLimit(concurrency)
 	for i, id := range ids {
 		group.Go(func() error {
-			if ended.Load() != nil {
-				return nil
-			}
-			reply, control := &results[2*i], &results[2*i+1]
-			*reply = c.send(ctx, id, &c.learning)
-			reply.Serial = concurrency == 1
-			outage := c.outage(*reply)
-			if outage == nil && c.failsInARow(*reply) {
-				// An endpoint that fails one kind of request and answers the plainest is not down.
-				if *control = c.send(ctx, ID(families.Control+"/alive"), &c.learning); !control.OK() {
-					outage = reply.Failure
+			if ended.Load() == nil {
+				reply := c.send(ctx, id, &c.learning)
+				reply.Serial = concurrency == 1
+				outage := c.outage(reply)
+				if results[2*i] = reply; outage == nil && c.failsInARow(reply) {
+					// An endpoint that fails one kind of request and answers the plainest is not down.
+					if results[2*i+1] = c.send(ctx, ID(families.Control+"/alive"), &c.learning); !results[2*i+1].OK() {
+						outage = reply.Failure
+					}
 				}
+				ended.CompareAndSwap(nil, outage)
 			}
-			ended.CompareAndSwap(nil, outage)
 			return nil
 		})
 	}
