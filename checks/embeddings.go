@@ -36,6 +36,10 @@ var (
 		"Texts get each other's vectors, even when each vector's index is honoured.", "Fix the server or gateway that splits batches, and embed again what was stored through it.")
 	embeddingCut = vectorRule("embedding-cut", "Long input is not read as it was at approval",
 		"Short texts get the approved vectors, and a long one gets another or is refused.", "Restore the server's limit on input. "+reapprove)
+	embeddingConstant = finding.Rule{
+		ID: "embedding-constant", Default: finding.Reject, Summary: "Every text gets the same vector",
+		Reason: "Different English texts lie no farther apart than replies to one text, as from a stub or a broken model.", Remedy: "Fix the server, and embed again what was stored through it.",
+	}
 	embeddingBill = finding.Rule{
 		ID: "embedding-bill", Default: finding.Reject, Summary: "Embeddings are overbilled",
 		Reason: "The same texts are billed for more tokens than before, or for more than any tokenizer makes of them.", Remedy: "Ask the provider to explain the counts.",
@@ -50,18 +54,19 @@ var (
 var embeddingsCheck = Check{
 	Name: "embeddings", Question: "Are the vectors and their bill as approved?",
 	Rules: []finding.Rule{
-		embeddingDimensions, embeddingModel, embeddingOrder, embeddingPrefix, embeddingShift, embeddingNorm, embeddingCut, embeddingBill, embeddingUnscored,
+		embeddingDimensions, embeddingModel, embeddingOrder, embeddingPrefix, embeddingShift, embeddingNorm, embeddingCut, embeddingConstant, embeddingBill, embeddingUnscored,
 	},
 }
 
 var ruleOfCause = map[embedding.Cause]finding.Rule{
 	embedding.Dimensions: embeddingDimensions, embedding.Model: embeddingModel, embedding.Order: embeddingOrder, embedding.Shift: embeddingShift,
 	embedding.Norm: embeddingNorm, embedding.Part: grayRouting, embedding.Prefix: embeddingPrefix, embedding.Cut: embeddingCut,
-	embedding.Mixed: MixedEndpoint, embedding.Bill: embeddingBill, embedding.Unbilled: usageMissing, embedding.Stray: finding.Unreproduced,
+	embedding.Constant: embeddingConstant,
+	embedding.Mixed:    MixedEndpoint, embedding.Bill: embeddingBill, embedding.Unbilled: usageMissing, embedding.Stray: finding.Unreproduced,
 }
 
 const (
-	// embeddingPasses sends each text of a batch in each place. Without a baseline, only surveyedBatches are sent.
+	// embeddingPasses shows the scatter of each batch, in as many orders. Without a baseline, only surveyedBatches are sent.
 	embeddingPasses, surveyedBatches = 4, 3
 	// longPasses shows the long text's scatter.
 	longPasses = 2
@@ -131,7 +136,7 @@ func readEmbeddings(in Input, w *window.Index) *Reading {
 	case in.Baseline == nil:
 		v.window = embedding.Read(in.Script.Seed, in.Observations)
 		v.survey = v.window.Survey(in.Script.Seed)
-		v.judge(w, embedding.Passes(in.Script.Seed, surveyedBatches, embeddingPasses), v.survey.Changes)
+		v.judge(w, shortBatches(w, in.Script.Seed, surveyedBatches), v.survey.Changes)
 		v.conclude("", "replies to the same texts agree in vectors, order and bill")
 	case in.Baseline.Vectors == nil || in.API != apis.Embeddings:
 		v.result = unscoredVectors("only one of the target and its entry is for embeddings: correct the API, or run `driftgate approve --replace REASON`")
@@ -157,7 +162,7 @@ func (v *vectors) compare(w *window.Index, approved *embedding.Approved, context
 	}
 	signal := finding.Signal{Channel: finding.Vectors, Movement: v.movement}
 	if c.Worth != "" {
-		signal.Observed, signal.Expected = fmt.Sprintf("a cosine of %.5f", c.Cosine), fmt.Sprintf("at least %.5f", approved.LeastCosine())
+		signal.Observed, signal.Expected = "a cosine of "+c.Cosine, fmt.Sprintf("at least %.5f", approved.LeastCosine())
 	}
 	v.result.Signals = []finding.Signal{signal}
 	long, bill := finding.Coverage{Kind: "long input", Gap: notServed}, finding.Coverage{Kind: "bills"}
@@ -171,10 +176,38 @@ func (v *vectors) compare(w *window.Index, approved *embedding.Approved, context
 	if !approved.Billed() {
 		bill.Gap = "the endpoint reports no usage"
 	}
-	v.result.Coverage = []finding.Coverage{{Kind: "batches of short texts"}, long, bill, beyond, {Kind: "small changes behind an unannounced cache of single texts", Gap: "only another model shows there"}}
+	v.result.Coverage = []finding.Coverage{{Kind: "batches of up to " + words.Plural(approved.LargestBatch(), "text")}, {Kind: "digits, code, capitals and other scripts"}, long, bill, beyond, {Kind: "small changes behind an unannounced cache of single texts", Gap: "only another model shows there"}}
 }
 
 func idsOf(batches []families.Batch) []probes.ID { return list.Each(batches, families.Batch.ID) }
+
+// passesOf lists the passes of the first form of a batch that the endpoint has not turned down, if there is one.
+func passesOf(w *window.Index, forms []families.Batch, passes int) []families.Batch {
+	for _, batch := range forms {
+		switch {
+		case len(w.RepliesTo(batch.ID())) > 0:
+			return list.Each(list.Indexes(passes), batch.InPass)
+		case !w.GivenUp(batch.ID()):
+			// The first pass goes alone, as it may be refused.
+			return []families.Batch{batch}
+		}
+	}
+	return nil
+}
+
+// shortBatches lists the passes of the first short batches, each in the largest size that the endpoint takes.
+func shortBatches(w *window.Index, seed string, count int) (wanted []families.Batch) {
+	for number := range count {
+		forms := list.Each(families.Batch{Number: number}.Sizes(), func(size int) families.Batch { return families.Batch{Seed: seed, Number: number, Size: size} })
+		passes := passesOf(w, forms, embeddingPasses)
+		if passes == nil {
+			// It is reported as failing.
+			passes = forms[:1]
+		}
+		wanted = append(wanted, passes...)
+	}
+	return wanted
+}
 
 // judge reports the changes, and whatever of the wanted batches could not be scored.
 func (v *vectors) judge(w *window.Index, wanted []families.Batch, changes []embedding.Change) {
@@ -182,8 +215,10 @@ func (v *vectors) judge(w *window.Index, wanted []families.Batch, changes []embe
 	add := func(rule finding.Rule, message string) {
 		v.result.Findings = append(v.result.Findings, finding.Finding{Rule: rule.ID, Message: message})
 	}
+	// A rejection ends the check, and what is still in doubt then must not go unsaid.
+	last := len(v.result.Wants) == 0 || slices.ContainsFunc(changes, func(c embedding.Change) bool { return c.Cause != embedding.Stray })
 	for _, change := range changes {
-		if change.Cause != embedding.Stray || len(v.result.Wants) == 0 {
+		if change.Cause != embedding.Stray || last {
 			v.result.Findings = append(v.result.Findings, finding.Finding{
 				Rule: ruleOfCause[change.Cause].ID, Message: change.Message, Expected: change.Expected, Observed: change.Observed,
 			})
@@ -214,21 +249,12 @@ func (r *Reading) enrolEmbeddings() Enrolment {
 		return e
 	}
 	seed := e.Script.Seed
-	wanted := embedding.Passes(seed, families.Batches, embeddingPasses)
-	longest := cmp.Or(r.in.Context, families.EmbeddedLength)
-	for _, length := range slices.Concat([]int{longest}, list.Where(shorterLengths, func(length int) bool { return length < longest })) {
-		long := families.Batch{Seed: seed, Number: families.Batches, Length: length}
-		if r.index.GivenUp(long.ID()) {
-			continue
-		}
-		// The first pass goes alone, as it may be refused.
-		for ; long.Pass < longPasses; long.Pass++ {
-			if wanted = append(wanted, long); len(r.index.RepliesTo(long.ID())) == 0 {
-				break
-			}
-		}
-		break
-	}
+	wanted := shortBatches(r.index, seed, families.Batches)
+	longest, size := cmp.Or(r.in.Context, families.EmbeddedLength), min(wanted[0].Size, families.Batch{Number: families.Batches}.Sizes()[0])
+	lengths := slices.Concat([]int{longest}, list.Where(shorterLengths, func(length int) bool { return length < longest }))
+	wanted = append(wanted, passesOf(r.index, list.Each(lengths, func(length int) families.Batch {
+		return families.Batch{Seed: seed, Number: families.Batches, Length: length, Size: size}
+	}), longPasses)...)
 	if e.Wants = r.index.Need(1, idsOf(wanted)...); len(e.Wants) > 0 {
 		return e
 	}

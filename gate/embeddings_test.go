@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +46,21 @@ func checkEmbeddings(t *testing.T, target gate.Target) report.Target {
 	return new(gate.Gate).Check(t.Context(), []gate.Target{target}).Targets[0]
 }
 
+func has(pattern string) func(string, []string) bool {
+	return func(text string, _ []string) bool { return regexp.MustCompile(pattern).MatchString(text) }
+}
+
+func without(pattern string) func(string) string {
+	return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, "") }
+}
+
+func padsLong(tokens int) int {
+	if tokens > 300 {
+		return 2 * tokens
+	}
+	return tokens
+}
+
 func TestEachChangeOfEmbeddingsIsOneFindingThatNamesItsCause(t *testing.T) {
 	for name, c := range map[string]struct {
 		was, now   embedding
@@ -63,6 +81,15 @@ func TestEachChangeOfEmbeddingsIsOneFindingThatNamesItsCause(t *testing.T) {
 		"order":               {now: embedding{Misordered: true}, rule: "embedding-order", says: "out of order"},
 		"bill":                {now: embedding{Padding: 0.05}, rule: "embedding-bill", says: "% high"},
 		"no bill":             {now: embedding{NoUsage: true}, rule: "usage-missing", says: "no usage"},
+		"long request padded": {now: embedding{Bill: padsLong}, rule: "embedding-bill", says: "2 of"},
+		"impossible bill":     {embedding{NoUsage: true}, embedding{Padding: 50}, "embedding-bill", "than their texts have bytes"},
+		"single texts":        {now: embedding{Other: func(_ string, batch []string) bool { return len(batch) == 1 }}, rule: "gray-routing", says: "single texts"},
+		"large batches":       {now: embedding{Other: func(_ string, batch []string) bool { return len(batch) > 4 }}, rule: "gray-routing", says: "8 texts or more"},
+		"Cyrillic":            {now: embedding{Other: has(`\p{Cyrillic}`)}, rule: "gray-routing", says: "Cyrillic"},
+		"Chinese":             {embedding{EnglishOnly: true}, embedding{EnglishOnly: true, Other: has(`\p{Han}`)}, "gray-routing", "Chinese"},
+		"code":                {now: embedding{Other: has(`[{}]`)}, rule: "gray-routing", says: "code"},
+		"close together":      {embedding{Common: 3}, embedding{Common: 3, Weights: 1}, "embedding-model", "no longer usable"},
+		"one text a request":  {embedding{MostTexts: 1}, embedding{MostTexts: 1, Quantized: 0.02}, "embedding-shift", "still usable"},
 		"behind a cache":      {embedding{CachesTexts: true}, embedding{CachesTexts: true, Weights: 1}, "embedding-model", "behind a cache"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,8 +102,66 @@ func TestEachChangeOfEmbeddingsIsOneFindingThatNamesItsCause(t *testing.T) {
 			assert.Equal(t, c.rule, r.Findings()[0].Rule)
 			assert.Contains(t, r.Findings()[0].Message, c.says)
 			assert.LessOrEqual(t, r.Window.Requests, 16)
-			assert.LessOrEqual(t, r.Window.Tokens, 2500)
+			if c.rule != "embedding-bill" {
+				assert.LessOrEqual(t, r.Window.Tokens, 2500)
+			}
 		})
+	}
+}
+
+// checkChanged approves a quiet endpoint, and checks it once it has changed.
+func checkChanged(t *testing.T, now embedding) report.Target {
+	t.Helper()
+	model, target := serveEmbeddings(t, "", embedding{})
+	require.Equal(t, report.Admitted, approveEmbeddings(t, &target).Decision)
+	model.Set(now)
+	r := checkEmbeddings(t, target)
+	assert.LessOrEqual(t, r.Window.Requests, 16)
+	return r
+}
+
+func TestEmbeddingsOfCleanedTextsAreRejected(t *testing.T) {
+	for _, clean := range []func(string) string{without(`\d`), without(`[^[:ascii:]]`), without(`[<>{}?!]`), strings.ToLower} {
+		assert.Equal(t, report.Rejected, checkChanged(t, embedding{Clean: clean}).Decision)
+	}
+}
+
+func TestNoChangeOfEmbeddingsHidesAnother(t *testing.T) {
+	for _, c := range []struct {
+		now   embedding
+		rules []string
+		says  string
+	}{
+		{embedding{Quantized: 0.01, Unnormalised: true}, []string{"embedding-shift", "embedding-norm"}, "not usable by dot product"},
+		{embedding{Quantized: 0.01, CutAt: 40}, []string{"embedding-shift", "embedding-cut"}, "no longer usable"},
+		{embedding{Unnormalised: true, CutAt: 40}, []string{"embedding-norm", "embedding-cut"}, "no longer usable"},
+		{embedding{Unnormalised: true, Prefix: "query: "}, []string{"embedding-norm", "embedding-prefix"}, "usable"},
+		{embedding{Quantized: 0.01, Misordered: true}, []string{"embedding-order"}, "not usable"},
+		{embedding{Quantized: 0.01, Other: has(`\p{Han}`)}, []string{"embedding-shift", "gray-routing"}, "no longer usable"},
+	} {
+		r := checkChanged(t, c.now)
+		assert.ElementsMatch(t, c.rules, rulesWith(r, finding.Reject))
+		assert.LessOrEqual(t, r.Window.Tokens, 2500)
+		for _, f := range r.Findings() {
+			if f.Rule != finding.Unreproduced.ID {
+				assert.Contains(t, f.Message, c.says)
+				assert.NotContains(t, f.Message, "1.0000")
+			}
+		}
+	}
+}
+
+func TestOneHighBillForEmbeddingsGetsEverySpareRequest(t *testing.T) {
+	for decision, padded := range map[report.Decision][]int{report.Admitted: {5}, report.Rejected: {5, 16}} {
+		requests := 0
+		r := checkChanged(t, embedding{Bill: func(tokens int) int {
+			if requests++; slices.Contains(padded, requests) {
+				return 3 * tokens
+			}
+			return tokens
+		}})
+		assert.Equal(t, decision, r.Decision)
+		assert.Equal(t, 16, r.Window.Requests)
 	}
 }
 
@@ -90,6 +175,10 @@ func TestHonestEmbeddingsAreAdmittedInEveryFormat(t *testing.T) {
 		{"", embedding{Noise: 0.003, Unnormalised: true}, embedding{Noise: 0.003, Unnormalised: true}},
 		{"", embedding{Noise: 0.003}, embedding{Noise: 0.003}},
 		{"", embedding{RefuseOver: 256}, embedding{RefuseOver: 256}},
+		{"", embedding{EnglishOnly: true, Noise: 0.002}, embedding{EnglishOnly: true, Noise: 0.002}},
+		{"", embedding{Common: 5}, embedding{Common: 5}},
+		{"", embedding{MostTexts: 5}, embedding{MostTexts: 5}},
+		{"", embedding{MostTexts: 1, RefuseOver: 256}, embedding{MostTexts: 1, RefuseOver: 256}},
 		{path: "/v1beta/models/mini:batchEmbedContents"},
 		{path: "/v1/projects/p/locations/l"},
 		{path: "/v2/embed"},
@@ -115,7 +204,7 @@ func TestHonestEmbeddingsAreAdmittedInEveryFormat(t *testing.T) {
 
 func TestApprovalRefusesEmbeddingsThatDisagree(t *testing.T) {
 	for rule, config := range map[string]embedding{
-		"mixed-endpoint": {OtherEvery: 7}, "embedding-order": {Misordered: true}, "embedding-bill": {Padding: 9},
+		"mixed-endpoint": {OtherEvery: 7}, "embedding-order": {Misordered: true}, "embedding-bill": {Padding: 9}, "embedding-constant": {Constant: true, Noise: 0.001},
 	} {
 		_, target := serveEmbeddings(t, "", config)
 		assert.Equal(t, []string{rule}, rulesWith(approveEmbeddings(t, &target), finding.Reject))

@@ -187,7 +187,7 @@ func TestAURLOfTheWrongKindGetsAHint(t *testing.T) {
 		{apis.OpenAI, gateway + "/v1/audio/speech", "takes no chats"},
 		{apis.OpenAI, gateway + "/model/m/converse", "set the API to bedrock"},
 		{apis.Anthropic, bedrock, "set the API to bedrock"},
-		{apis.Bedrock, bedrock + "/model/m/invoke", "InvokeModel"},
+		{apis.Bedrock, bedrock + "/model/m/invoke", "InvokeModel: leave out /model"},
 		{apis.Bedrock, bedrock + "/openai/v1", "no path"},
 		{apis.Bedrock, "https://bedrock.us-east-1.amazonaws.com", "use bedrock-runtime"},
 		{apis.Bedrock, "https://bedrock-mantle.us-east-1.api.aws", "no Converse"},

@@ -41,7 +41,7 @@ type Approved struct {
 	Batches []Batch `json:"batches"`
 }
 
-// Batch is the approved reply to one request. Its last vector is that of the fresh text.
+// Batch is the approved reply to one request. The vector of a fresh text comes last.
 type Batch struct {
 	Length  int             `json:"length,omitempty"`
 	Tokens  int             `json:"tokens,omitempty"`
@@ -52,7 +52,7 @@ type Batch struct {
 func (a *Approved) Validate() error {
 	whole := a.Seed != "" && (len(a.Batches) == families.Batches || len(a.Batches) == families.Batches+1)
 	for number, batch := range a.Batches {
-		whole = whole && scorable(a.probe(number, 0), batch.Vectors) && batch.Length >= 0 && (batch.Length > 0) == (number == families.Batches)
+		whole = whole && a.probe(number, 0).Valid() && scorable(a.probe(number, 0), batch.Vectors)
 	}
 	if !whole {
 		return errors.New("its embeddings are damaged")
@@ -61,7 +61,7 @@ func (a *Approved) Validate() error {
 }
 
 func (a *Approved) probe(number, pass int) families.Batch {
-	return families.Batch{Seed: a.Seed, Number: number, Length: a.Batches[number].Length, Pass: pass}
+	return families.Batch{Seed: a.Seed, Number: number, Length: a.Batches[number].Length, Size: len(a.Batches[number].Vectors), Pass: pass}
 }
 
 // Dimensions is the size of the approved vectors.
@@ -69,6 +69,11 @@ func (a *Approved) Dimensions() int { return a.Batches[0].Vectors[0].Dimensions 
 
 // Length is that of the long text in tokens, or zero if there is none.
 func (a *Approved) Length() int { return a.Batches[len(a.Batches)-1].Length }
+
+// LargestBatch counts the texts of the largest batch that the endpoint took.
+func (a *Approved) LargestBatch() int {
+	return slices.Max(list.Each(a.Batches, func(b Batch) int { return len(b.Vectors) }))
+}
 
 // Billed reports whether the endpoint stated its usage.
 func (a *Approved) Billed() bool { return a.Batches[0].Tokens > 0 }
@@ -89,7 +94,7 @@ type reply struct {
 }
 
 func scorable(batch families.Batch, vectors []sketch.Sketch) bool {
-	return len(vectors) == batch.Size() && !slices.ContainsFunc(vectors, func(s sketch.Sketch) bool { return !s.Valid() })
+	return len(vectors) == batch.Size && !slices.ContainsFunc(vectors, func(s sketch.Sketch) bool { return !s.Valid() })
 }
 
 // Window is the replies to one seed's batches.
@@ -121,7 +126,8 @@ func Read(seed string, observations []probes.Observation) Window {
 			if o.Usage != nil {
 				r.tokens = o.Usage.Billed()
 			}
-			if w.replies = append(w.replies, r); o.CacheHit {
+			// A fixed text alone is the same request every time, which a cache may honestly know.
+			if w.replies = append(w.replies, r); o.CacheHit && batch.HasFresh() {
 				w.Cached++
 			}
 		}
@@ -134,29 +140,40 @@ func (w Window) Replies() int { return len(w.replies) }
 
 func isShort(r reply) bool { return r.Length == 0 }
 
-// fixed leaves out the fresh text.
-func fixed[T any](ofTexts []T) []T { return ofTexts[:len(ofTexts)-1] }
-
-func distances(vectors, others []sketch.Sketch) []float64 {
-	return list.Each(list.Indexes(len(vectors)), func(i int) float64 { return vectors[i].Distance(others[i]) })
+// gaps has the distance of each fixed text's vector from its counterpart.
+func (r reply) gaps(others []sketch.Sketch) []float64 {
+	return list.Each(list.Indexes(r.Fixed()), func(i int) float64 { return r.vectors[i].Distance(others[i]) })
 }
 
-// farthest is the largest distance of a fixed text.
-func farthest(vectors, others []sketch.Sketch) float64 {
-	return slices.Max(fixed(distances(vectors, others)))
+// farthest is the largest distance of a fixed text, or zero without one.
+func (r reply) farthest(others []sketch.Sketch) float64 {
+	return slices.Max(append(r.gaps(others), 0))
 }
 
-// shuffled reports whether vectors that are far from their own texts' are all those of other texts of the batch.
-func shuffled(vectors, approved []sketch.Sketch, limit float64) bool {
-	return farthest(vectors, approved) > max(limit, anotherModel) && !slices.ContainsFunc(fixed(approved), func(wanted sketch.Sketch) bool {
-		return !slices.ContainsFunc(vectors, func(s sketch.Sketch) bool { return s.Distance(wanted) <= limit })
-	})
+// freshGap is the distance of the fresh text, or zero without one.
+func (r reply) freshGap(others []sketch.Sketch) float64 {
+	if !r.HasFresh() {
+		return 0
+	}
+	return r.vectors[r.Fixed()].Distance(others[r.Fixed()])
 }
 
-// rescaled reports whether the norm of a fixed text's vector has changed.
-func rescaled(vectors, approved []sketch.Sketch, limit float64) bool {
-	return slices.ContainsFunc(fixed(list.Indexes(len(vectors))), func(i int) bool {
-		return math.Abs(float64(vectors[i].Norm/approved[i].Norm)-1) > max(limit, leastNormChange)
+// shuffled reports whether vectors that are far from their own texts' are all those of other texts of the batch, shifted a little or not.
+func (r reply) shuffled(approved []sketch.Sketch, limit float64) bool {
+	among := func(wanted, pool []sketch.Sketch, within float64) bool {
+		return !slices.ContainsFunc(wanted, func(w sketch.Sketch) bool {
+			return !slices.ContainsFunc(pool, func(s sketch.Sketch) bool { return s.Distance(w) <= within })
+		})
+	}
+	// Both ways, as texts that a model cannot read share one vector.
+	return r.farthest(approved) > max(limit, anotherModel) && among(approved[:r.Fixed()], r.vectors, max(limit, leastPrefix)) && among(r.vectors, approved, 1)
+}
+
+// rescaled returns a fixed text whose norm has changed by more than its change of direction explains, or -1.
+func (r reply) rescaled(approved []sketch.Sketch, limit float64) int {
+	gaps := r.gaps(approved)
+	return slices.IndexFunc(list.Indexes(len(gaps)), func(i int) bool {
+		return math.Abs(math.Log(float64(r.vectors[i].Norm/approved[i].Norm))) > max(limit, leastNormChange, explained*gaps[i])
 	})
 }
 

@@ -1,12 +1,8 @@
 package embedding
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/words"
@@ -30,6 +26,7 @@ const (
 	Prefix
 	Cut
 	Mixed
+	Constant
 	Bill
 	Unbilled
 	// Stray is a small change in too few replies to be more than noise.
@@ -43,14 +40,20 @@ type Change struct {
 }
 
 const (
-	// fewestStrays is how many replies must show a small change, and fewestBills a higher bill.
-	fewestStrays, fewestBills = 3, 2
+	// fewestStrays is how many replies must show a small change, and fewestLong how many of the long text.
+	fewestStrays, fewestLong = 3, 2
+	// spareRequests keeps a check within 16.
+	spareRequests = 3
 	// confidence is that of the share of traffic that a pass rules out.
 	confidence = 0.95
 	// diluted is the share of short texts' distance under which a long text shows that only its start has changed.
 	diluted = 0.4
 	// leastPrefix is a cosine of 0.98. Quantization that is lighter than this also averages out over a long text.
 	leastPrefix = 0.2
+	// explained is how many times its own size a shift may move something else: a norm, or the long text.
+	explained = 2
+
+	asApproved = "the approved vectors"
 )
 
 // Comparison is a window held against the approved vectors.
@@ -58,236 +61,268 @@ type Comparison struct {
 	// Wants are the batches that the comparison rests on, answered or not.
 	Wants   []families.Batch
 	Changes []Change
-	// Cosine is the mean over the fixed short texts.
-	Cosine float64
+	// Cosine is the mean over the fixed short texts, as a report writes it.
+	Cosine string
 	// Worth says what a pass shows.
 	Worth string
 }
 
 func (a *Approved) knows(r reply) bool {
-	return r.Number < len(a.Batches) && a.Batches[r.Number].Length == r.Length
+	return r.Number < len(a.Batches) && a.probe(r.Number, r.Pass) == r.Batch
 }
 
-// causeOf says how one reply's vectors differ from the approved ones.
+func (a *Approved) vectorsOf(r reply) []sketch.Sketch { return a.Batches[r.Number].Vectors }
+
+// causeOf says how the directions of one reply's vectors differ from the approved ones.
 func (a *Approved) causeOf(r reply) Cause {
-	approved := a.Batches[r.Number].Vectors
-	gaps := distances(r.vectors, approved)
-	switch moved := slices.Max(fixed(gaps)); {
+	switch moved := r.farthest(a.vectorsOf(r)); {
 	case slices.ContainsFunc(r.vectors, func(s sketch.Sketch) bool { return s.Dimensions != a.Dimensions() }):
 		return Dimensions
-	case shuffled(r.vectors, approved, a.Limit()):
+	case r.shuffled(a.vectorsOf(r), a.Limit()):
 		return Order
-	case gaps[len(gaps)-1] > a.freshLimit(), isShort(r) && moved > max(anotherModel, a.Limit()):
+	case r.freshGap(a.vectorsOf(r)) > a.freshLimit(), isShort(r) && moved > max(anotherModel, a.Limit()):
 		return Model
 	case moved > a.Limit():
 		return Shift
-	case rescaled(r.vectors, approved, a.Limit()):
-		return Norm
 	default:
 		return none
 	}
 }
 
-// comparer holds the replies that a baseline knows.
+func (a *Approved) showing(replies []reply, causes ...Cause) []reply {
+	return list.Where(replies, func(r reply) bool { return slices.Contains(causes, a.causeOf(r)) })
+}
+
+func (a *Approved) fixedMoved(r reply) bool { return r.farthest(a.vectorsOf(r)) > a.Limit() }
+
+// comparer gathers the changes that a window shows. Direction, norm, long input and bill are each judged apart, so that none hides another.
 type comparer struct {
 	*Approved
 	short, long []reply
-	// moved is the short replies that are not as approved.
-	moved []reply
+	changes     []Change
+	// repeats would confirm a change, the most telling first.
+	repeats []families.Batch
+	// spoilt has the replies that show a confirmed change of direction.
+	spoilt []reply
+}
+
+func (c *comparer) add(cause Cause, message, expected, observed string) {
+	c.changes = append(c.changes, Change{cause, message, expected, observed})
+}
+
+func (c *comparer) found(causes ...Cause) bool {
+	return slices.ContainsFunc(c.changes, func(change Change) bool { return slices.Contains(causes, change.Cause) })
+}
+
+// doubt notes what too few replies show, and asks for the suspect's own texts again.
+func (c *comparer) doubt(evidence string, suspect reply, repeats int) {
+	c.add(Stray, "not reproduced: "+evidence, "replies as approved", "stray replies")
+	for pass := 1; pass <= repeats; pass++ {
+		if isShort(suspect) || pass < fewestLong {
+			c.repeats = append(c.repeats, suspect.InPass(pass))
+		} else {
+			// The tokens of a check allow the long text only twice.
+			c.repeats = append(c.repeats, c.probe(0, pass))
+		}
+	}
 }
 
 // Compare names what has changed, and asks again where too few replies show it.
 func (a *Approved) Compare(w Window) Comparison {
 	known := list.Where(w.replies, a.knows)
-	c := comparer{Approved: a, short: list.Where(known, isShort), long: list.Where(known, func(r reply) bool { return !isShort(r) })}
-	c.moved = list.Where(c.short, func(r reply) bool { return a.causeOf(r) != none })
+	c := &comparer{Approved: a, short: list.Where(known, isShort), long: list.Where(known, func(r reply) bool { return !isShort(r) })}
 	result := Comparison{Wants: list.Each(list.Indexes(len(a.Batches)), func(number int) families.Batch { return a.probe(number, 0) })}
 	if len(c.short) == 0 {
 		return result
 	}
-	change := c.shortChange()
-	switch change.Cause {
-	case Stray:
-		for pass := 1; pass < fewestStrays; pass++ {
-			result.Wants = append(result.Wants, a.probe(c.moved[0].Number, pass))
-		}
-		fallthrough
-	case none:
-		cut := list.Where(c.long, func(r reply) bool { return a.causeOf(r) != none })
-		if len(cut) > 0 {
-			result.Wants = append(result.Wants, a.probe(families.Batches, 1))
-			result.Changes = append(result.Changes, c.longChange(cut))
-		}
+	c.judgeShort()
+	// Another model has its own norms and limits, and counts in its own way.
+	if !c.found(Model, Dimensions) {
+		c.judgeNorms(a.showing(known, none, Shift))
+		c.judgeLong()
+		c.judgeBills(a.showing(known, none, Shift, Order))
 	}
-	result.Changes = append(result.Changes, change)
-	// Another model counts in its own way, and a prefix is billed.
-	if change.Cause != Prefix && change.Cause != Model {
-		result.Changes = append(result.Changes, c.billChange(list.Where(known, func(r reply) bool { return !slices.Contains([]Cause{Model, Dimensions}, a.causeOf(r)) })))
+	usability := c.usability()
+	for _, change := range c.changes {
+		if !slices.Contains([]Cause{Stray, Bill, Unbilled}, change.Cause) {
+			change.Message += "; " + usability
+		}
+		result.Changes = append(result.Changes, change)
 	}
-	result.Changes = list.Where(result.Changes, func(change Change) bool { return change.Cause != none })
-	result.Cosine = c.cosine(c.short)
-	// A failed attempt may have been the other backend's.
-	unseen := stats.Tally{Trials: len(c.short) + w.failed, Hits: len(c.moved) + w.failed}.Upper(confidence)
-	result.Worth = fmt.Sprintf("%s; rules out another model on %s of requests or more, at %s confidence",
-		c.usability(c.short), words.Percent(unseen), words.Percent(confidence))
+	result.Wants = append(result.Wants, affordable(c.repeats, known)...)
+	result.Cosine = writtenCosine(c.cosine(c.short))
+	// A failed attempt may have been the other backend's, and a reply without a fresh text a cache's.
+	fresh := list.Where(c.short, reply.HasFresh)
+	unseen := stats.Tally{Trials: len(fresh) + w.failed, Hits: len(fresh) - len(a.showing(fresh, none)) + w.failed}.Upper(confidence)
+	result.Worth = fmt.Sprintf("%s; rules out another model on %s of requests or more, at %s confidence", usability, words.Percent(unseen), words.Percent(confidence))
 	return result
 }
 
-func outOfOrder(misplaced, replies int) string {
-	return fmt.Sprintf("Batches come back out of order: in %d of %d replies, texts got each other's vectors", misplaced, replies)
+// affordable picks the unanswered repeats that the spare requests still cover.
+func affordable(repeats []families.Batch, replies []reply) (picked []families.Batch) {
+	spent := list.Each(list.Where(replies, func(r reply) bool { return r.Pass > 0 }), func(r reply) families.Batch { return r.Batch })
+	for _, repeat := range repeats {
+		if len(spent) < spareRequests && !slices.Contains(spent, repeat) {
+			spent, picked = append(spent, repeat), append(picked, repeat)
+		}
+	}
+	return picked
 }
 
-// shortChange gives all the short replies that moved one cause.
-func (c comparer) shortChange() Change {
-	if len(c.moved) == 0 {
-		return Change{}
+func outOfOrder(misplaced, replies int) Change {
+	message := fmt.Sprintf("Batches come back out of order: in %d of %d replies, texts got each other's vectors", misplaced, replies)
+	return Change{Order, message, "vectors in the order of their texts", "another order"}
+}
+
+func (c *comparer) judgeShort() {
+	if resized := c.showing(c.short, Dimensions); len(resized) > 0 {
+		was, vectors := c.Dimensions(), resized[0].vectors
+		now := vectors[slices.IndexFunc(vectors, func(s sketch.Sketch) bool { return s.Dimensions != was })].Dimensions
+		c.add(Dimensions, fmt.Sprintf("Vectors have %d dimensions, not %d, in %s", now, was, c.share(resized)), fmt.Sprint(was), fmt.Sprint(now))
+		return
 	}
-	causes := list.Each(c.moved, c.causeOf)
-	cause, first := slices.Min(causes), c.moved[slices.Index(causes, slices.Min(causes))]
-	share := fmt.Sprintf("%d of %d replies", len(c.moved), len(c.short))
-	onlyFresh := !slices.ContainsFunc(c.moved, c.fixedMoved)
-	vectors := func(cause Cause, message, observed string) Change {
-		return Change{cause, fmt.Sprintf("%s, in %s; %s", message, share, c.usability(c.moved)), "the approved vectors", observed}
+	if misplaced := c.showing(c.short, Order); len(misplaced) > 0 {
+		c.changes = append(c.changes, outOfOrder(len(misplaced), len(c.short)))
+	}
+	far, near := c.showing(c.short, Model), c.showing(c.short, Shift)
+	// Far replies have a cause of their own if the rest stay close. If not, they are the tail of one large shift.
+	rest := list.Where(c.showing(c.short, none, Shift), func(r reply) bool { return r.Fixed() > 0 })
+	if len(far) > 0 && len(rest) > 0 && c.cosine(rest) > sketch.Cosine(leastPrefix) {
+		c.judgeMoved(far, true)
+		c.judgeMoved(near, false)
+	} else {
+		c.judgeMoved(slices.Concat(far, near), false)
+	}
+}
+
+// judgeMoved gives short replies that moved one cause.
+func (c *comparer) judgeMoved(moved []reply, apart bool) {
+	if len(moved) == 0 {
+		return
+	}
+	onlyFresh := !slices.ContainsFunc(moved, c.fixedMoved)
+	// The digits of a fresh text can be unlucky, so one is not enough.
+	if len(moved) < fewestStrays && (onlyFresh || len(c.showing(moved, Model)) == 0) {
+		c.doubt(c.share(moved)+" lie beyond the honest range", moved[0], fewestStrays-1)
+		return
+	}
+	add := func(cause Cause, message, observed string) {
+		c.add(cause, message+", in "+c.share(moved), asApproved, observed)
 	}
 	switch {
-	case cause == Dimensions:
-		was := c.Dimensions()
-		now := first.vectors[slices.IndexFunc(first.vectors, func(s sketch.Sketch) bool { return s.Dimensions != was })].Dimensions
-		return Change{cause, fmt.Sprintf("Vectors have %d dimensions, not %d, in %s; stored vectors are no longer usable", now, was, share), fmt.Sprint(was), fmt.Sprint(now)}
-	case cause == Order:
-		return Change{cause, outOfOrder(len(c.moved), len(c.short)), "vectors in the order of their texts", "another order"}
-	// The digits of a fresh text can be unlucky, so one is not enough.
-	case (cause != Model || onlyFresh) && len(c.moved) < fewestStrays:
-		return Change{Stray, fmt.Sprintf("not reproduced: %s lie beyond the honest range, at a cosine of %.5f", share, c.cosine(c.moved)), "the approved vectors", "stray vectors"}
-	case cause == Norm:
-		message := fmt.Sprintf("Normalisation has changed: a vector of length %.3g now has %.3g, in %s; stored vectors are usable by cosine, but not by dot product or distance",
-			c.Batches[first.Number].Vectors[0].Norm, first.vectors[0].Norm, share)
-		return Change{cause, message, "the approved lengths", "other lengths"}
 	case onlyFresh:
-		message := fmt.Sprintf("Another model answers behind a cache: in %s, known texts got the approved vectors and a new text did not; stored vectors are no longer usable", share)
-		return Change{Model, message, "the approved vectors", "another model"}
-	case len(c.moved) < len(c.short) && cause == Model:
-		return vectors(Part, "Another model, or other pooling, answers part of the requests", "another model on part of the traffic")
-	case c.prefixed():
-		return vectors(Prefix, "The prefix that is put before each text has changed", "another prefix")
-	case c.cosine(c.moved) < sketch.Cosine(anotherModel):
-		return vectors(Model, "Another model answers, or the same one with other pooling", "another model")
+		add(Model, "Another model answers behind a cache: known texts got the approved vectors and a new text did not", "another model")
+		return
+	case apart:
+		add(Part, "Another model, or other pooling, answers part of the requests", "another model on part of the traffic")
+	case c.prefixed(moved):
+		add(Prefix, "The prefix that is put before each text has changed", "another prefix")
+	case c.cosine(moved) < sketch.Cosine(anotherModel):
+		add(Model, "Another model answers, or the same one with other pooling", "another model")
+	case len(moved) <= len(c.short)/2:
+		add(Shift, "Some vectors have shifted, as they do if texts are altered or part of the traffic is quantized", "a shift")
+	// Some models keep all their vectors close together, so that a high cosine says little.
+	case c.kept(moved) < keptAtALoss:
+		add(Model, "Vectors have lost their neighbours, as those of another model do", "another model")
 	default:
-		return vectors(Shift, "Vectors have shifted a little, as quantization shifts them", "a small shift")
+		add(Shift, "Vectors have shifted a little, as quantization shifts them", "a small shift")
 	}
+	c.spoilt = append(c.spoilt, moved...)
 }
 
-func (c comparer) fixedMoved(r reply) bool {
-	return farthest(r.vectors, c.Batches[r.Number].Vectors) > c.Limit()
+// share counts short replies, and names what they have in common.
+func (c *comparer) share(replies []reply) string {
+	share := fmt.Sprintf("%d of %d replies", len(replies), len(c.short))
+	writings, sizes := list.Set(list.Each(replies, reply.Writing)), list.Set(list.Each(replies, func(r reply) int { return r.Size }))
+	switch {
+	case !slices.Contains(writings, families.Plain):
+		return share + " (to " + words.Listed(list.Each(writings, func(w families.Writing) string { return string(w) })) + ")"
+	case len(replies) > len(c.short)/2:
+		return share
+	case slices.Max(sizes) == 1:
+		return share + " (to single texts)"
+	case sizes[0] > c.probe(0, 0).Size:
+		return share + fmt.Sprintf(" (to batches of %d texts or more)", sizes[0])
+	default:
+		return share
+	}
 }
 
 // prefixed reports whether texts have changed and the model has not: each text's bill moved by
 // the same few tokens, or a long text dilutes the change.
-func (c comparer) prefixed() bool {
-	cosine := c.cosine(c.moved)
-	steps := map[int]bool{}
-	for _, r := range c.moved {
-		steps[r.tokens-c.Batches[r.Number].Tokens] = true
+func (c *comparer) prefixed(moved []reply) bool {
+	// A prefix goes before every text.
+	if len(moved) <= len(c.short)/2 {
+		return false
 	}
-	if step := slices.Collect(maps.Keys(steps))[0]; len(steps) == 1 && step != 0 && step%c.moved[0].Size() == 0 && c.Billed() && c.moved[0].tokens > 0 {
+	cosine := c.cosine(moved)
+	if step := c.excess(moved[0]) / moved[0].Size; step != 0 && c.Billed() &&
+		!slices.ContainsFunc(moved, func(r reply) bool { return r.tokens == 0 || c.excess(r) != step*r.Size }) {
 		// Under this, too little is left of the model to say that it is the same.
 		return cosine > sketch.Cosine(1)
 	}
 	return len(c.long) > 0 && cosine < sketch.Cosine(leastPrefix) && 1-c.cosine(c.long) < diluted*diluted*(1-cosine)
 }
 
-// longChange is for long replies that moved while the short ones did not.
-func (c comparer) longChange(cut []reply) Change {
-	evidence := fmt.Sprintf("a text of about %d tokens has a cosine of %.4f to its approved vector, while short ones are as approved", c.Length(), c.cosine(cut))
-	switch cause := c.causeOf(cut[0]); {
-	case cause == Model && (len(cut) > 1 || c.fixedMoved(cut[0])), cause == Dimensions:
-		return Change{Part, "Another model answers part of the requests: " + evidence, "the approved vectors", "another model on part of the traffic"}
+// isCut reports whether a long reply has moved in a way that the short ones do not explain.
+func (c *comparer) isCut(long reply) bool {
+	if cause := c.causeOf(long); cause != Shift {
+		return cause != none && (cause != Order || !c.found(Order))
+	}
+	if !c.found(Shift, Prefix) {
+		return true
+	}
+	shift, sameBills := 0.0, true
+	for _, r := range c.showing(c.short, none, Shift) {
+		if sameBills = sameBills && c.excess(r) >= 0; r.Writing() == families.Plain {
+			shift = max(shift, r.farthest(c.vectorsOf(r)))
+		}
+	}
+	return long.farthest(c.vectorsOf(long)) > explained*shift || sameBills && long.tokens > 0 && c.excess(long) < 0
+}
+
+func (c *comparer) judgeLong() {
+	cut := list.Where(c.long, c.isCut)
+	if len(cut) == 0 {
+		return
+	}
+	evidence := fmt.Sprintf("a text of about %d tokens has a cosine of %s to its approved vector, which short texts do not explain", c.Length(), writtenCosine(c.cosine(cut)))
+	// A check that has rejected sends no more, so there one reply must do, if it is beyond any noise.
+	evident := c.found(Shift, Prefix, Norm, Order, Part) && len(c.long) == 1 && cut[0].farthest(c.vectorsOf(cut[0])) > roughestHost
+	switch cause, was := c.causeOf(cut[0]), c.Batches[families.Batches].Tokens; {
+	case cause == Model && (len(cut) >= fewestLong || c.fixedMoved(cut[0])), cause == Dimensions:
+		if !c.found(Part) {
+			c.add(Part, "Another model answers part of the requests: "+evidence, asApproved, "another model on part of the traffic")
+		}
 	case cause == Order:
-		return Change{Order, outOfOrder(len(cut), len(c.short)+len(c.long)), "vectors in the order of their texts", "another order"}
-	case len(cut) == 1:
-		return Change{Stray, "not reproduced: " + evidence, "the approved vectors", "stray vectors"}
-	}
-	if was := c.Batches[families.Batches].Tokens; cut[0].tokens > 0 && was > 0 && cut[0].tokens != was {
-		evidence += fmt.Sprintf("; its request bills %d tokens, not %d", cut[0].tokens, was)
-		if cut[0].tokens > was {
-			return Change{Cut, "More of long input is read than at approval: " + evidence, "the approved limit", "a higher limit"}
-		}
-	}
-	return Change{Cut, "Long input is cut short, or at another place: " + evidence, "the approved limit", "another limit"}
-}
-
-func (c comparer) billChange(replies []reply) Change {
-	var dearer, unbilled, was, now int
-	for _, r := range replies {
-		approved := c.Batches[r.Number].Tokens
-		switch {
-		case approved == 0:
-		case r.tokens == 0:
-			unbilled++
-		// A long text that is read further is billed for more.
-		case r.tokens > approved && (isShort(r) || c.causeOf(r) == none):
-			dearer, was, now = dearer+1, was+approved, now+r.tokens
-		}
-	}
-	excess := fmt.Sprintf("input counts are %s high in %d of %d replies", words.Percent(float64(now-was)/float64(max(was, 1))), dearer, len(replies))
-	switch {
-	case dearer >= fewestBills:
-		return Change{Bill, "Overbilled: " + excess, words.Plural(was, "token"), words.Plural(now, "token")}
-	case unbilled >= fewestBills:
-		return Change{Unbilled, fmt.Sprintf("%d of %d replies state no usage, which they did at approval", unbilled, len(replies)), "usage", "none"}
-	case dearer > 0:
-		return Change{Stray, "not reproduced: " + excess, words.Plural(was, "token"), words.Plural(now, "token")}
+		c.changes = append(c.changes, outOfOrder(len(cut), len(c.short)+len(c.long)))
+	case len(cut) < fewestLong && !evident:
+		c.doubt(evidence, cut[0], fewestLong-1)
+		return
 	default:
-		return Change{}
-	}
-}
-
-// cosine is the mean over the replies' fixed texts.
-func (c comparer) cosine(replies []reply) float64 {
-	var cosines []float64
-	for _, r := range replies {
-		cosines = append(cosines, list.Each(fixed(distances(r.vectors, c.Batches[r.Number].Vectors)), sketch.Cosine)...)
-	}
-	return stat.Mean(cosines, nil)
-}
-
-// neighbours is how many nearest neighbours are compared.
-const neighbours = 3
-
-// kept searches the approved vectors with each new one, and returns the share of the approved one's neighbours that it finds.
-func (c comparer) kept(replies []reply) float64 {
-	var found stats.Tally
-	for _, r := range replies {
-		var stored []sketch.Sketch
-		for number, batch := range c.Batches[:families.Batches] {
-			if number != r.Number {
-				stored = append(stored, batch.Vectors...)
-			}
+		if cut[0].tokens > 0 && was > 0 && cut[0].tokens != was {
+			evidence += fmt.Sprintf("; its request bills %d tokens, not %d", cut[0].tokens, was)
 		}
-		nearest := func(query sketch.Sketch) []int {
-			gaps, order := list.Each(stored, query.Distance), list.Indexes(len(stored))
-			slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(gaps[a], gaps[b]) })
-			return order[:neighbours]
-		}
-		for i, vector := range fixed(r.vectors) {
-			now := nearest(vector)
-			for _, neighbour := range nearest(c.Batches[r.Number].Vectors[i]) {
-				found.Add(slices.Contains(now, neighbour))
-			}
+		if was > 0 && cut[0].tokens > was && !c.found(Prefix) {
+			c.add(Cut, "More of long input is read than at approval: "+evidence, "the approved limit", "a higher limit")
+		} else {
+			c.add(Cut, "Long input is cut short, or at another place: "+evidence, "the approved limit", "another limit")
 		}
 	}
-	return found.Rate()
+	c.spoilt = append(c.spoilt, cut...)
 }
 
-// usability says whether vectors that were stored at approval can still be searched with new ones.
-func (c comparer) usability(replies []reply) string {
-	// usable is the cosine of a good 8-bit copy.
-	const usable = 0.98
-	cosine, state := c.cosine(replies), "no longer usable"
-	if cosine >= usable {
-		state = "still usable"
-	} else if cosine >= sketch.Cosine(anotherModel) {
-		state = "usable at a loss"
+func (c *comparer) judgeNorms(replies []reply) {
+	rescaled := list.Where(replies, func(r reply) bool { return r.rescaled(c.vectorsOf(r), c.Limit()) >= 0 && (isShort(r) || !c.isCut(r)) })
+	if len(rescaled) == 0 {
+		return
 	}
-	return fmt.Sprintf("stored vectors are %s: the cosine to the approved ones is %.4f, and %s of nearest neighbours stay the same", state, cosine, words.Percent(c.kept(replies)))
+	first, approved := rescaled[0], c.vectorsOf(rescaled[0])
+	text := first.rescaled(approved, c.Limit())
+	evidence := fmt.Sprintf("a vector of length %.3g now has %.3g, in %d of %d replies", approved[text].Norm, first.vectors[text].Norm, len(rescaled), len(replies))
+	if len(rescaled) >= fewestStrays || len(rescaled)-len(list.Where(rescaled, isShort)) >= fewestLong {
+		c.add(Norm, "Normalisation has changed: "+evidence, "the approved lengths", "other lengths")
+	} else {
+		c.doubt(evidence, first, fewestStrays-1)
+	}
 }

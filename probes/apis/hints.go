@@ -24,7 +24,7 @@ var hints = sync.OnceValue(func() []hint {
 		{regexp.MustCompile(`(/completions?|/v1/complete)$`), "the API for plain text completions, and driftgate sends chats: leave that ending out"},
 		{regexp.MustCompile(`/models$`), "the list of models: leave /models out"},
 		{regexp.MustCompile(`/api/(chat|generate|tags)$`), "Ollama's own API: end it in /v1 instead"},
-		{regexp.MustCompile(`/model/.+/invoke(-with-response-stream)?$`), "Bedrock's InvokeModel: give only the host, and set the API to " + string(Bedrock)},
+		{regexp.MustCompile(`/model/.+/invoke(-with-response-stream)?$`), "Bedrock's InvokeModel: leave out /model and what follows, as the " + string(Bedrock) + " API calls Converse"},
 		{regexp.MustCompile(`(/count_tokens|/count-tokens|:countTokens|/input_tokens|/tokenize)$`), "an endpoint that counts tokens: give the URL that chats go to"},
 		{regexp.MustCompile(`(/rerank|/moderations|/images/(generations|edits)|/audio/(speech|transcriptions|translations)|/realtime|/batches|:predict)$`),
 			"an endpoint that takes no chats, which driftgate cannot check"},

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -41,6 +42,17 @@ type Config struct {
 	CachesTexts bool
 	// ZeroEvery makes every so-manyth request's first vector all zeros.
 	ZeroEvery int
+	// Constant gives every text one vector. EnglishOnly does so for texts that are not ASCII.
+	Constant, EnglishOnly bool
+	// Common is the weight of a direction that all vectors share, whatever the model.
+	Common float64
+	// MostTexts refuses a larger batch.
+	MostTexts int
+	// Other picks the texts of a batch that go to another model.
+	Other func(text string, batch []string) bool
+	// Clean alters a text before it is embedded, and Bill a request's count of tokens.
+	Clean func(text string) string
+	Bill  func(tokens int) int
 }
 
 // Server is the endpoint.
@@ -154,8 +166,18 @@ func (s *Server) embedAll(texts []string) (vectors [][]float64, tokens int, err 
 	if due(c.OtherEvery) {
 		c.Weights++
 	}
+	if c.MostTexts > 0 && len(texts) > c.MostTexts {
+		return nil, 0, fmt.Errorf("a batch has more than %d texts", c.MostTexts)
+	}
 	for _, text := range texts {
-		words := strings.Fields(strings.ReplaceAll(c.Prefix+text, ".", " ."))
+		c, read := c, text
+		if c.Other != nil && c.Other(text, texts) {
+			c.Weights++
+		}
+		if c.Clean != nil {
+			read = c.Clean(text)
+		}
+		words := strings.Fields(strings.ReplaceAll(c.Prefix+read, ".", " ."))
 		if c.RefuseOver > 0 && len(words) > c.RefuseOver {
 			return nil, 0, fmt.Errorf("an input has more than %d tokens", c.RefuseOver)
 		}
@@ -171,6 +193,9 @@ func (s *Server) embedAll(texts []string) (vectors [][]float64, tokens int, err 
 	if due(c.ZeroEvery) && len(vectors) > 0 {
 		vectors[0] = make([]float64, len(vectors[0]))
 	}
+	if c.Bill != nil {
+		tokens = c.Bill(tokens)
+	}
 	if c.NoUsage {
 		tokens = 0
 	}
@@ -185,6 +210,9 @@ func (s *Server) embed(c Config, words []string) []float64 {
 	if c.FirstWordPooling {
 		words = []string{strings.Join(words[:min(len(words), 3)], " ")}
 	}
+	if c.Constant || c.EnglishOnly && len(strings.Join(words, "")) != utf8.RuneCountInString(strings.Join(words, "")) {
+		words = []string{"unknown"}
+	}
 	for _, word := range words {
 		weight := 1.0
 		if len(word) <= longestSlight {
@@ -196,6 +224,7 @@ func (s *Server) embed(c Config, words []string) []float64 {
 			vector[i] += weight * (random.NormFloat64() + c.Quantized*random.NormFloat64())
 		}
 	}
+	vector[0] += c.Common * floats.Norm(vector, 2)
 	if !c.Unnormalised {
 		floats.Scale(1/floats.Norm(vector, 2), vector)
 	}
