@@ -187,7 +187,8 @@ func (c *comparer) judgeShort() {
 	far, near := c.showing(c.short, Model), c.showing(c.short, Shift)
 	// Far replies have a cause of their own if the rest stay close. If not, they are the tail of one large shift.
 	rest := list.Where(c.showing(c.short, none, Shift), func(r reply) bool { return r.Fixed() > 0 })
-	if len(far) > 0 && len(rest) > 0 && c.cosine(rest) > sketch.Cosine(leastPrefix) {
+	mostlyFresh := 2*len(list.Where(far, c.fixedMoved)) < len(far)
+	if mostlyFresh || len(far) > 0 && len(rest) > 0 && c.cosine(rest) > sketch.Cosine(leastPrefix) {
 		c.judgeMoved(far, true)
 		c.judgeMoved(near, false)
 	} else {
@@ -213,6 +214,8 @@ func (c *comparer) judgeMoved(moved []reply, apart bool) {
 	case onlyFresh:
 		add(Model, "Another model answers behind a cache: known texts got the approved vectors and a new text did not", "another model")
 		return
+	case apart && !slices.Contains(list.Each(moved, reply.Writing), families.Plain):
+		add(Part, "Some kinds of text go to another model, or are altered before they are embedded", "other vectors for part of the traffic")
 	case apart:
 		add(Part, "Another model, or other pooling, answers part of the requests", "another model on part of the traffic")
 	case c.prefixed(moved):
@@ -287,10 +290,13 @@ func (c *comparer) judgeLong() {
 		return
 	}
 	evidence := fmt.Sprintf("a text of about %d tokens has a cosine of %s to its approved vector, which short texts do not explain", c.Length(), writtenCosine(c.cosine(cut)))
+	if !c.fixedMoved(cut[0]) {
+		evidence = "a new text beside the long one got a far vector"
+	}
 	// A check that has rejected sends no more, so there one reply must do, if it is beyond any noise.
 	evident := c.found(Shift, Prefix, Norm, Order, Part) && len(c.long) == 1 && cut[0].farthest(c.vectorsOf(cut[0])) > roughestHost
 	switch cause, was := c.causeOf(cut[0]), c.Batches[families.Batches].Tokens; {
-	case cause == Model && (len(cut) >= fewestLong || c.fixedMoved(cut[0])), cause == Dimensions:
+	case cause == Model && (len(cut) >= fewestLong || c.found(Part) || c.fixedMoved(cut[0])), cause == Dimensions:
 		if !c.found(Part) {
 			c.add(Part, "Another model answers part of the requests: "+evidence, asApproved, "another model on part of the traffic")
 		}

@@ -35,8 +35,8 @@ const (
 	Figures   Writing = "texts with digits"
 	Source    Writing = "code"
 	Shouted   Writing = "capitals and punctuation"
-	Alphabets Writing = "Cyrillic, Arabic and accents"
-	EastAsian Writing = "Chinese, Japanese and Korean"
+	Alphabets Writing = "Cyrillic and other alphabets"
+	EastAsian Writing = "East Asian scripts"
 )
 
 // Foreign reports whether an English-only model may honestly give all such texts one vector.

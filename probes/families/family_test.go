@@ -42,7 +42,7 @@ func TestEachFamilysHashIsPinned(t *testing.T) {
 		"wire": "f5c43c2b5b61a03d", "cache": "b335f132bac717f0", "tasks": "f5c43c2b5b61a03d",
 		"controls": "9273c50be352c6a3", "conversation": "30ea59395fb9e685", "long-input": "9273c50be352c6a3", "prose": "98d5df0a64a5ce9f",
 		"numbers":    "0a899e65f2587f97",
-		"embeddings": "17f7e486674f9dfe",
+		"embeddings": "1602d330efc3d30f",
 		"reasoning":  "437c8738687dddc5",
 		"features":   "43f6fa4348037b67",
 	}, hashes)
