@@ -155,6 +155,9 @@ func (f features) searchLength() lengthSearch {
 			return false, false
 		}
 		last := answers[len(answers)-1]
+		if window.Billed(last) && grows(inputOf(last), s.kept) {
+			return false, true
+		}
 		if fails = f.mishapOf(last, s.perToken) == s.mishap || s.mishap == isUnheeded && !window.FullMarks(last); fails && s.mishap == isCut && s.kept == 0 {
 			s.kept = inputOf(last)
 		}
@@ -167,6 +170,17 @@ func (f features) searchLength() lengthSearch {
 			s.wants = []probes.ID{id}
 		}
 		return s
+	}
+	if s.mishap == isCut {
+		// A count may be low because padding has ended. Only a cut bills a slightly shorter text as much as this one.
+		shorter := int(wholeShare * float64(s.broken))
+		if _, settled := try(shorter); !settled {
+			return s
+		}
+		if billed := f.BilledTo(s.exercise.ID(shorter)); len(billed) > 0 && grows(inputOf(billed[len(billed)-1]), s.kept) {
+			s.mishap = ""
+			return s
+		}
 	}
 	if fails, settled := try(shortestText); fails || !settled {
 		return s
@@ -194,11 +208,18 @@ func (f features) searchLength() lengthSearch {
 	return s
 }
 
+// grows reports whether a count rose by at least half of what its text did, from wholeShare of its length to all of it.
+func grows(shorter, longer int) bool { return float64(shorter) < (1+wholeShare)/2*float64(longer) }
+
 func (f features) longInput() finding.Result {
 	s := f.searchLength()
 	result := finding.Result{Wants: s.wants}
 	if !s.confirmed {
 		return result
+	}
+	if whole := f.BilledTo(s.exercise.ID(s.whole)); len(whole) > 0 && s.mishap == isCut {
+		// The rate at approval may have held padding.
+		s.perToken = float64(inputOf(whole[0])) / float64(s.whole)
 	}
 	at := int(s.perToken * float64(s.whole+s.broken) / 2)
 	if s.kept > 0 && float64(s.kept) >= wholeShare*s.perToken*float64(s.whole) {
