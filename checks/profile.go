@@ -11,14 +11,12 @@ import (
 	"driftgate/checks/stats"
 	"driftgate/probes"
 	"driftgate/probes/families"
-	"driftgate/probes/reference"
 )
 
 // Profile is what a buyer weighs beside the decision.
 type Profile struct {
-	// Overbilling is absent when nothing vouches for the input counts.
-	Overbilling *Overbilling `json:"overbilling,omitempty"`
-	// OtherOverbilling names what else is billed too high.
+	Bill
+	// OtherOverbilling names what is billed too high, by no known percentage.
 	OtherOverbilling []string `json:"other_overbilling,omitempty"`
 	// Working lists the features that worked at least once, and Failing those that were tried and never did.
 	Working []string `json:"working,omitempty"`
@@ -27,45 +25,12 @@ type Profile struct {
 	LatencyMS float64 `json:"latency_ms,omitempty"`
 }
 
-// Overbilling is how far input counts lie above the expected ones. It is negative if they lie below.
-type Overbilling struct {
-	Percent float64 `json:"percent"`
-	// Against names the source of the expected counts.
-	Against string `json:"against"`
-}
-
-func (c countComparison) overbilling(against string) *Overbilling {
-	if c.rate != nil {
-		return &Overbilling{float64(c.rate.percent), against}
-	}
-	expected, excess := totals(c.pairs)
-	return &Overbilling{math.Round(1000*stats.Share(excess, expected)) / 10, against}
-}
-
-// Profile sums up the window. baselineName is what to call its baseline, if it has one.
-func (r *Reading) Profile(baselineName string) Profile {
-	var p Profile
+// Profile sums up the window. Its bill is held against the model's known counts alone.
+func (r *Reading) Profile() Profile {
 	if r.in.embeds() {
 		return Profile{LatencyMS: medianLatency(r.index.Replies)}
 	}
-	const known = "known counts"
-	switch c := r.counts; {
-	case len(c.toReference.differing) > 0:
-		p.Overbilling = c.toReference.overbilling(known)
-	case len(c.toBaseline.differing) == 0 && len(c.toReference.pairs) > 0 && c.label == "":
-		p.Overbilling = c.toReference.overbilling(known)
-	case len(c.toBaseline.pairs) > 0:
-		p.Overbilling = c.toBaseline.overbilling(baselineName)
-	}
-	padded := func(what string, f finding.Fault) {
-		if len(f.Offenders) >= max(1, f.Needed) {
-			p.OtherOverbilling = append(p.OtherOverbilling, what)
-		}
-	}
-	padded("output is padded", r.billFaults.output)
-	padded("streams are recounted", r.billFaults.streams)
-	padded("input counts vary", r.bills.varyingInput())
-
+	p := Profile{Bill: r.knownBill()}
 	tried := func(feature string, tries []probes.Observation, works func(probes.Observation) bool) {
 		if slices.ContainsFunc(tries, works) {
 			p.Working = append(p.Working, feature)
@@ -96,30 +61,14 @@ func (r *Reading) ProfileWants() []probes.ID {
 	if r.in.embeds() {
 		return nil
 	}
-	wants := r.index.Need(1, families.CountIDs()...)
+	// The echo has the same text everywhere, and ends short of its cap, so it shows the price of output.
+	wants := append(r.index.Need(1, families.CountIDs()...), r.index.Need(1, families.Echo.ID(0))...)
 	for _, a := range r.features.abilities() {
 		if t := r.features.trialsOf(a.exercise); !r.in.Quick && t.passed() == 0 {
 			wants = append(wants, r.features.needTrials(a.exercise, min(len(t)+1, trialsToEnrol))...)
 		}
 	}
 	return wants
-}
-
-// OverbillingBeside holds the window's input counts against another endpoint's. It is nil if they share none.
-func (r *Reading) OverbillingBeside(other *Reading, name string) *Overbilling {
-	var c countComparison
-	for _, o := range r.index.BilledTo(comparableCounts()...) {
-		if expected := other.counts.inputs[o.Probe.Name()]; expected > 0 {
-			c.add(o, pairOf(o, o.Probe.Name(), expected))
-		}
-	}
-	if len(c.pairs) == 0 {
-		return nil
-	}
-	if rate, proportional := fitRate(c.pairs, reference.Range{}); proportional {
-		c.rate = &rate
-	}
-	return c.overbilling(name)
 }
 
 // Likeness says whether the window behaves like its baseline. It is stricter than a pass: a shift that only warns has moved.

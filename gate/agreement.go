@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -63,6 +62,7 @@ func (a *agreement) gather(ctx context.Context, f *fleet, origin *entrant, open 
 	f.holdAll(ctx, trials, origin, entry)
 	group := []*entrant{origin}
 	for i, e := range open {
+		e.billed, e.losesInput = append(e.billed, trials[i].billed...), e.losesInput || trials[i].losesInput
 		addCost(&e.spent, trials[i].spent)
 		addCost(&e.spent, trials[i].outcome.Window)
 		switch trials[i].reading().Likeness() {
@@ -118,7 +118,7 @@ func (a *agreement) conclude() {
 				likeness += "; differs from group " + strings.Join(unlike, ", ")
 			}
 			e.row.Seems.Behaviour = join("behaves as group "+e.row.Group, e.row.Seems.Behaviour)
-			e.withholdPass(join(e.billBeside(group), likeness, mainReason(e.outcome)))
+			e.withholdPass(join(e.billOverCheapest(group), likeness, mainReason(e.outcome)))
 		}
 	}
 }
@@ -137,27 +137,11 @@ func groupName(number int) string {
 	return groupName(number/letters-1) + groupName(number%letters)
 }
 
-// billBeside holds counts that nothing else vouches for against the lowest of the group, and says if they are higher.
-func (e *entrant) billBeside(group []*entrant) string {
-	if e.row.Overbilling != nil {
-		return ""
-	}
-	for _, peer := range group {
-		bill := e.reading().OverbillingBeside(peer.reading(), peer.Name)
-		if bill != nil && bill.Percent > 0 && (e.row.Overbilling == nil || bill.Percent > e.row.Overbilling.Percent) {
-			e.row.Overbilling = bill
-		}
-	}
-	if bill := e.row.Overbilling; bill != nil {
-		return fmt.Sprintf("Bills %g%% more input than %s", bill.Percent, bill.Against)
-	}
-	return ""
-}
-
 func (e *entrant) withholdPass(reason string) {
 	if e.outcome.Decision != report.Admitted {
 		return
 	}
+	e.uncompared = true
 	check := unfinishedCheck("agreement", reason)
 	check.Summary = "nothing says which endpoint is the true model"
 	e.row.Reason, e.outcome.Decision, e.outcome.Checks = reason, report.NotScored, append(e.outcome.Checks, check)

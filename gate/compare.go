@@ -13,6 +13,7 @@ import (
 	"driftgate/gate/config"
 	"driftgate/gate/lock"
 	"driftgate/gate/report"
+	"driftgate/probes"
 	"driftgate/probes/apis"
 )
 
@@ -22,6 +23,8 @@ type Yardstick struct {
 	Name  string
 	Entry *lock.Entry
 }
+
+const lockEntry = "the lock entry"
 
 // entrant is one endpoint of a comparison.
 type entrant struct {
@@ -34,6 +37,11 @@ type entrant struct {
 	row   report.Row
 	// unsteadiness is measured only where there is no yardstick.
 	unsteadiness float64
+	// billed holds the observations of all its windows. losesInput is set if any of them showed input to be lost.
+	billed     []probes.Observation
+	losesInput bool
+	// uncompared is set when it is not scored only for want of a yardstick.
+	uncompared bool
 }
 
 // Compare sets endpoints for one model side by side. Their order has no effect.
@@ -49,11 +57,13 @@ func (g *Gate) Compare(ctx context.Context, targets []Target, against Yardstick)
 	case against.Entry != nil:
 		r.Comparison.Basis = report.LockEntry
 		f.decide(all, func(e *entrant) (*window, report.Target) { return f.holdAgainst(ctx, e.Target, against.Entry) })
-		f.profile(ctx, all, "the lock entry")
+		f.profile(ctx, all, lockEntry)
+		for _, e := range all {
+			e.row.Bill = e.row.Dearest(e.reading().BillAgainstBaseline(lockEntry))
+		}
 	case against.Name != "":
 		r.Comparison.Basis = report.TrustedEndpoint
 		f.compareWithTrusted(ctx, all, against.Name)
-		f.profile(ctx, all, against.Name)
 	default:
 		r.Comparison.Basis = report.EachOther
 		f.compareWithEachOther(ctx, all)
@@ -65,14 +75,21 @@ func (g *Gate) Compare(ctx context.Context, targets []Target, against Yardstick)
 	for _, e := range all {
 		addCost(&e.outcome.Window, e.spent)
 		e.outcome.Enrolment = nil
+		e.nameUnpricedExcess()
 		if against.Entry == nil {
-			// The baselines of this run are not kept, so no approval can add to them.
-			e.outcome.Caveats = slices.DeleteFunc(e.outcome.Caveats, func(caveat string) bool { return strings.Contains(caveat, "approve --add") })
+			e.wordWithoutLock(cmp.Or(against.Name, "the first run"))
 		}
 		e.row.Target, e.row.Decision, e.row.Reason = e.Name, e.outcome.Decision, cmp.Or(e.row.Reason, mainReason(e.outcome), "Behaves and bills like "+against.Name)
 		r.Targets, r.Comparison.Rows = append(r.Targets, e.outcome), append(r.Comparison.Rows, e.row)
 	}
-	return r.finish()
+	finished := r.finish()
+	for i, e := range all {
+		// Nothing blocks such an endpoint, and its reason says what is missing.
+		if target := &finished.Targets[i]; e.uncompared && target.Doubt == report.Blocked {
+			target.Doubt = ""
+		}
+	}
+	return finished
 }
 
 // decide runs a window for each entrant, which takes the place of any earlier one.
@@ -85,6 +102,7 @@ func (f *fleet) decide(entrants []*entrant, run func(*entrant) (*window, report.
 	for i, e := range entrants {
 		addCost(&e.spent, e.outcome.Window)
 		e.window, e.outcome = windows[i], outcomes[i]
+		e.keep(e.window, e.outcome)
 	}
 }
 
@@ -152,13 +170,17 @@ func (f *fleet) compareWithTrusted(ctx context.Context, all []*entrant, name str
 		if entry := f.enrolEntrant(ctx, trusted); entry != nil {
 			trusted.row.Reason = join("Trusted by you, and it passes the checks that need no baseline", mainReason(trusted.outcome))
 			f.holdAll(ctx, others, trusted, entry)
+			f.profile(ctx, all, name)
+			billBesideTrusted(trusted, others)
 			return
 		}
 	}
 	for _, e := range others {
-		e.outcome = e.unscored(noYardstick(name + ", the trusted endpoint, did not pass its own checks"))
+		e.outcome = e.unscored(noYardstick("Not compared: " + name + ", the trusted endpoint, did not pass its own checks"))
 		e.outcome.Window.Outage, e.outcome.Next = nil, "See why "+name+" did not pass, or trust another endpoint."
+		e.uncompared = true
 	}
+	f.profile(ctx, all, name)
 }
 
 // profile fills the rows. It buys what the deciding windows left out, and that decides nothing.
@@ -187,7 +209,8 @@ func (f *fleet) profile(ctx context.Context, all []*entrant, baselineName string
 			w.collect(ctx, "trying features", wants)
 		}
 		reading := extra.reading()
-		e.row.Profile, e.row.Seems.Vocabulary = reading.Profile(baselineName), cmp.Or(e.row.Seems.Vocabulary, reading.Measured().Vocabulary)
+		e.billed = append(e.billed, w.input.Observations[len(e.window.input.Observations):]...)
+		e.row.Profile, e.row.Seems.Vocabulary = reading.Profile(), cmp.Or(e.row.Seems.Vocabulary, reading.Measured().Vocabulary)
 		likeness := reading.Likeness()
 		e.unsteadiness = reading.Unsteadiness()
 		e.row.Seems.Behaviour = map[finding.Movement]string{finding.Same: "behaves like " + baselineName, finding.Moved: "behaves unlike " + baselineName}[likeness]
@@ -213,29 +236,6 @@ func (e *entrant) lookUp(ctx context.Context, w *window) {
 	}
 	found := w.settle(ctx).evidence.Measured()
 	e.row.Seems.Bank, e.row.Seems.Behaviour = found.Bank, join(e.row.Seems.Behaviour, found.Behaviour)
-}
-
-// mainReason is the gravest thing to say of an endpoint. Warnings about its fields and routes are what any reseller has.
-func mainReason(t report.Target) string {
-	first := func(action finding.Action) string {
-		for _, check := range t.Checks {
-			for _, found := range check.Findings {
-				rule, _ := checks.RuleByID(found.Rule)
-				if found.Action == action && (action != finding.Warn || check.Name != checks.ShapeName && rule.Verdict != finding.RouteChange) {
-					return found.Message
-				}
-			}
-		}
-		return ""
-	}
-	if warning := first(finding.Warn); t.Decision == report.Admitted && warning != "" {
-		return "With a warning: " + warning
-	}
-	var outage string
-	if t.Window.Outage != nil {
-		outage = t.Window.Outage.Message
-	}
-	return cmp.Or(first(finding.Reject), outage, first(finding.NotScored))
 }
 
 // join joins the clauses that are not empty.

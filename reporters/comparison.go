@@ -12,6 +12,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
+	"driftgate/checks"
 	"driftgate/gate/report"
 )
 
@@ -33,23 +34,47 @@ func comparedRows(r *report.Report) []comparedRow {
 	for _, row := range r.Comparison.Rows {
 		words := comparedRow{
 			Decision: row.Decision, Endpoint: row.Target, Outcome: join(", ", outcome(r, row.Decision), affix("group ", row.Group, "")), Reason: row.Reason,
-			Seems:      cmp.Or(join("; ", affix("", row.Seems.Vocabulary, " vocabulary"), row.Seems.Behaviour, affix("bank: ", row.Seems.Bank, "")), "unknown"),
-			Features:   cmp.Or(join("; ", strings.Join(row.Working, ", "), affix("failed: ", strings.Join(row.Failing, ", "), "")), "not measured"),
-			Overbilled: "not verified", Latency: "unknown",
+			Seems:    cmp.Or(join("; ", affix("", row.Seems.Vocabulary, " vocabulary"), row.Seems.Behaviour, affix("bank: ", row.Seems.Bank, "")), "unknown"),
+			Features: cmp.Or(join("; ", strings.Join(row.Working, ", "), affix("failed: ", strings.Join(row.Failing, ", "), "")), "not measured"),
+			Latency:  "unknown",
 		}
-		if bill := row.Overbilling; bill != nil {
-			words.Overbilled, words.Against = "input 0%", "against "+bill.Against
-			if bill.Percent != 0 {
-				words.Overbilled = fmt.Sprintf("input %+g%%", bill.Percent)
-			}
-		}
-		words.Overbilled = join("; ", words.Overbilled, strings.Join(row.OtherOverbilling, "; "))
+		words.Overbilled, words.Against = billWords(row)
 		if row.LatencyMS > 0 {
 			words.Latency = number(max(1, int(row.LatencyMS+0.5))) + " ms"
 		}
 		rows = append(rows, words)
 	}
 	return rows
+}
+
+// billWords gives the cell of a row's bill, and what that was held against.
+func billWords(row report.Row) (cell, against string) {
+	var sources []string
+	part := func(name string, o *checks.Overbilling) string {
+		if o == nil {
+			return ""
+		}
+		if !slices.Contains(sources, o.Against) {
+			sources = append(sources, o.Against)
+		}
+		switch {
+		case o.Percent == 0:
+			return name + " 0%"
+		case o.Peak == 0:
+			return fmt.Sprintf("%s %+g%%", name, o.Percent)
+		default:
+			return fmt.Sprintf("%s %+g%%, up to %+g%%", name, o.Percent, o.Peak)
+		}
+	}
+	parts := []string{part("input", row.Input), part("output", row.Output)}
+	if row.Output.High() && !row.Input.High() {
+		slices.Reverse(parts)
+	}
+	otherwise := "not verified"
+	if row.BillsLeast {
+		otherwise = "none alike bills less"
+	}
+	return cmp.Or(join("; ", slices.Concat(row.OtherOverbilling, parts)...), otherwise), affix("against ", strings.Join(sources, " and "), "")
 }
 
 func (row comparedRow) cells() []string {

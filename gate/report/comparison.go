@@ -31,4 +31,6 @@ type Row struct {
 	Group string          `json:"group,omitempty"`
 	Seems checks.Measured `json:"seems"`
 	checks.Profile
+	// BillsLeast is set when others behave alike, and none of them bills less.
+	BillsLeast bool `json:"bills_least,omitempty"`
 }
