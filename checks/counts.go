@@ -25,7 +25,9 @@ type counts struct {
 	// maker is that of the declared model, if it is a closed one.
 	maker *reference.Maker
 	// asApproved is set while there is a baseline with counts, and none of the window's differs from it.
-	asApproved              bool
+	asApproved bool
+	// recounted is set when a longer request's count differs from approval, which has a finding of its own.
+	recounted               bool
 	variation               variation
 	toBaseline, toReference countComparison
 }
@@ -60,7 +62,9 @@ func readCounts(w *window.Index, b *baseline.Baseline, declared *reference.Expec
 	}
 	if c.official != nil {
 		// Under a label nothing says which modes were asked for.
-		if c.label != "" || slices.ContainsFunc(replies, func(o probes.Observation) bool { return o.Thought || o.Sent.Reasoning }) {
+		// Thinking that only an impossible bill attests excuses nothing.
+		mayThink := func(o probes.Observation) bool { return o.Thought || o.Sent.Reasoning }
+		if c.label != "" || slices.ContainsFunc(replies, mayThink) && len(unseenBeyondCap(w.Replies)) < fewestBeyondCap {
 			c.official = new(c.official.WhileThinking())
 		}
 		c.toReference = countsAgainstReference(replies, c.official, c.variation.dateStep)

@@ -93,7 +93,7 @@ func (f features) lostAbilities() (result finding.Result) {
 		found := finding.Finding{Rule: a.rule.ID, Subject: string(a.exercise), Expected: a.kind + " as at approval", Observed: t.failure()}
 		switch {
 		case len(t) == trialsToLose:
-			found.Message = fmt.Sprintf("%s: none of %d tries worked, as they did at approval; %s", a.lost, len(t), t.failure())
+			found.Message = fmt.Sprintf("%s: none of %d tries worked, though such requests did at approval; %s", a.lost, len(t), t.failure())
 		case len(wants) == 0:
 			found.Rule, found.Message = featuresUnmeasured.ID, fmt.Sprintf("%s worked at approval; %d tries did not, and the others got errors", a.kind, len(t))
 		default:

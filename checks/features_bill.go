@@ -134,6 +134,8 @@ func (f features) recountedInput() (result finding.Result) {
 		found.Message = "The JSON schema is dropped or rewritten: " + size + " on requests that have one"
 	case streamed && !slices.Contains(shared, hasSchema):
 		found.Rule, found.Message = streamUsageDiffers.ID, "Streams are recounted: "+size+" on streamed requests alone"
+	case len(shared) > 0 && excess > 0:
+		found.Message = fmt.Sprintf("Overbilled: %s on requests with %s, by padding, a longer chat template or a hop that adds text", size, shared[0])
 	case len(shared) > 0:
 		found.Message = fmt.Sprintf("The chat template changed, or a hop rewrites requests: %s on requests with %s", size, shared[0])
 	case all(func(r recount) bool { return countedAlone(r.reply.Probe) }):

@@ -77,16 +77,20 @@ func (r ranking) fitting() string {
 	return ""
 }
 
-func rankVocabularies(inputs map[string]int) []Candidate {
-	deltas := deltasOf(inputs)
+func rankVocabularies(c counts) []Candidate {
+	deltas := deltasOf(c.inputs)
 	if len(deltas) == 0 {
 		return nil
 	}
 	return bestFirst(list.Each(reference.Families(), func(family reference.Expectation) Candidate {
 		distance := deltaDistance(deltas, family.Deltas)
+		detail := fmt.Sprintf("%d of %d separating texts count alike", len(family.Deltas)-distance, len(family.Deltas))
+		if family.Family == c.vocabulary && (c.anotherMakers() || c.label == "" && c.wrongVocabulary()) {
+			detail += ", which is wrong for the declared model: another model or a made-up bill"
+		}
 		return Candidate{
 			Kind: VocabularyCandidate, Name: family.Family, Fits: sameVocabulary(deltas, family.Deltas), Distance: float64(distance),
-			Detail: fmt.Sprintf("%d of %d separating texts count alike", len(family.Deltas)-distance, len(family.Deltas)),
+			Detail: detail,
 		}
 	}))
 }

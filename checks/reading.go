@@ -62,6 +62,7 @@ func Read(in Input) *Reading {
 		r.resemblance = readResemblance(w, in.Model)
 	}
 	r.features = readFeatures(w, in, r.counts, r.conduct)
+	r.counts.recounted = len(r.features.recounted) > 0
 	if in.Identify {
 		r.templates = rankTemplates(w, in.Templates, in.Alpha)
 	}
@@ -101,7 +102,7 @@ func (r *Reading) Measurements() Measurements {
 		m.Scorecard = scorecard.Card(r.scorecard)
 	}
 	if r.in.Identify {
-		m.Candidates = slices.Concat(r.templates.ranked, rankVocabularies(r.counts.inputs))
+		m.Candidates = slices.Concat(r.templates.ranked, rankVocabularies(r.counts))
 	}
 	m.Candidates = append(m.Candidates, r.resemblance.ranked()...)
 	if r.conduct.main != nil {

@@ -53,6 +53,7 @@ func checkReference(w *window.Index, c counts) finding.Result {
 		return unverified(finding.Result{}, "no count probe reached the model, so the counts are a gateway's estimate")
 	}
 	w.Reproduce(&result, c.referenceFault(replies))
+	w.Reproduce(&result, c.paddedLongInput(w))
 	switch {
 	case len(result.Wants) > 0:
 		result.Conclude(referenceCheck.Rules, finding.Insufficient, words.Plural(len(replies), "count")+" so far")

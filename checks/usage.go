@@ -52,7 +52,7 @@ var (
 
 var usageCheck = Check{
 	Name: "usage", Question: "Is the bill present, consistent and no larger than the work?",
-	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, inputVaries, outputPadded, streamUsageDiffers},
+	Rules: []finding.Rule{usageMissing, usageArithmetic, inputConstant, inputImplausible, inputVaries, outputPadded, streamUsageDiffers, reasoningUnverified},
 }
 
 // countsDue lists the count probes of a window. Against a baseline every prompt's count is compared, so a few will do until one differs.
@@ -82,6 +82,9 @@ func checkUsage(b bills, found billFaults, due []probes.ID, replayed bool) findi
 	for _, f := range faults {
 		w.Reproduce(&result, f)
 	}
+	if !replayed && !result.Has(outputPadded) {
+		result.Findings = append(result.Findings, b.reasoningBeyondCap()...)
+	}
 	if !replayed && !result.Has(outputPadded) && !result.Has(streamUsageDiffers) {
 		result.Merge(b.dearerOutput())
 	}
@@ -94,11 +97,23 @@ func (b bills) assurance() string {
 	billed := words.Plural(len(list.Where(b.Replies, window.Billed)), "bill")
 	switch c := b.counts; {
 	case c.official != nil && c.label == "" && len(c.toReference.pairs) > 0 && len(c.toReference.differing) == 0:
-		return billed + " add up and fit their replies"
+		return billed + " add up; " + b.unverifiedParts()
 	case c.asApproved && len(c.toBaseline.pairs) > 0:
 		return billed + " as at approval, not verified: no public tokenizer vouches for the counts"
 	default:
 		return "billing not verified: nothing vouches for the counts of " + billed
+	}
+}
+
+// unverifiedParts names what the count probes do not vouch for. No text is kept, so output is never recounted.
+func (b bills) unverifiedParts() string {
+	switch {
+	case b.sameAPI != nil:
+		return "output is held against approval, not recounted"
+	case len(b.counts.boundedLongBills(b.Index)) == 0:
+		return "billing of long input and of output is not verified"
+	default:
+		return "output billing is not verified"
 	}
 }
 

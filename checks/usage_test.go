@@ -27,7 +27,7 @@ func TestBillsAreHeldToWhatHostsReallyDo(t *testing.T) {
 		reply probes.Observation
 		rule  finding.Rule
 	}{
-		"marks around thinking":        {reply: cut(usage{Input: 30, Output: 218, Reasoning: 200})},
+		"marks around thinking":        {cut(usage{Input: 30, Output: 218, Reasoning: 200}), reasoningUnverified},
 		"an estimate of long thinking": {reply: cut(usage{Input: 30, Output: 1030, Reasoning: 1000})},
 		"padding beside thinking":      {cut(usage{Input: 30, Output: 90, Reasoning: 40}), outputPadded},
 		"thinking in the total alone":  {reply: ended(probes.Sent{Cap: 200}, usage{Input: 30, Output: 10, Total: 120})},

@@ -19,7 +19,7 @@ type Name struct {
 }
 
 var patterns = sync.OnceValue(func() (p struct {
-	anyRouting, knownRouting, ending, maker, packaging, spelledPoint, size, tier, snapshot, part *regexp.Regexp
+	anyRouting, knownRouting, ending, maker, packaging, spelledPoint, size, tier, effort, snapshot, part *regexp.Regexp
 }) {
 	// After an owner, a colon starts a provider or a variant. Without one it is an Ollama tag, which names a model.
 	p.anyRouting = regexp.MustCompile(`(:[a-z][a-z-]*)+$`)
@@ -34,6 +34,8 @@ var patterns = sync.OnceValue(func() (p struct {
 	p.spelledPoint = regexp.MustCompile(`(\d)p(\d)`)
 	p.size = regexp.MustCompile(`\d[bm]\b`)
 	p.tier = regexp.MustCompile(`-(fast|turbo|instant|versatile|tput|maas|free)\b`)
+	// Only in these families: mistral-medium and kimi-k2-thinking are models of their own.
+	p.effort = regexp.MustCompile(`^((?:gpt-[5-9]|gpt-oss|o\d|claude-|gemini-).*?)(?:-(?:x?high|medium|low|minimal|none|(?:no-?|non-)?(?:think|thinking|reasoning)(?:-\d+k?)?))+$`)
 	p.snapshot = regexp.MustCompile(`[-.](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|[0-2]\d{3}|00\d)\b`)
 	p.part = regexp.MustCompile(`\pL+|\d+`)
 	return p
@@ -56,6 +58,12 @@ func Parse(text string) Name {
 	model = strings.NewReplacer("_", "-", ":", "-", " ", "-", "@", "-").Replace(model)
 	name.Model = withoutHostTiers(p.spelledPoint.ReplaceAllString(model, "$1.$2"))
 	return name
+}
+
+// WithoutEffort drops the ending by which resellers offer one model at a set effort, as in gpt-5.1-high.
+func (n Name) WithoutEffort() Name {
+	n.Model = patterns().effort.ReplaceAllString(n.Model, "$1")
+	return n
 }
 
 // withoutHostTiers drops the words by which hosts sell the same open weights at another speed or price.

@@ -44,6 +44,11 @@ func (n Name) parts() parts {
 // compared part by part and never by substring: gpt-4o-mini is not gpt-4o.
 func Same(declared, label string) bool {
 	asked, named := Parse(declared), Parse(label)
+	// A reseller's effort is a parameter by the time the maker answers.
+	return same(asked, named) || same(asked.WithoutEffort(), named)
+}
+
+func same(asked, named Name) bool {
 	if family, floats := floatingAliases[asked.Model]; floats {
 		return strings.HasPrefix(named.Model, family+"-")
 	}

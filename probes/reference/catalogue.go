@@ -41,7 +41,7 @@ var listings = sync.OnceValue(func() (all []listing) {
 // spells it. It reports false whenever the name
 // leaves doubt, because a wrong family would reject an honest endpoint.
 func ForModel(model string) (Expectation, bool) {
-	name := modelname.Parse(model)
+	name := modelname.Parse(model).WithoutEffort()
 	// A router's web search adds text to every prompt.
 	if strings.Contains(name.Routing, ":online") {
 		return Expectation{}, false

@@ -82,22 +82,24 @@ type Maker struct {
 	Models string
 	// Vocabularies are the families that it has used.
 	Vocabularies []string
+	// CapsThinking is set when its API counts thinking within the output cap.
+	CapsThinking bool
 
 	names *regexp.Regexp
 }
 
 var makers = sync.OnceValue(func() []Maker {
 	return []Maker{
-		{"Claude", []string{claude3, claude47}, regexp.MustCompile(`^claude-(\d|haiku|sonnet|opus|fable)`)},
-		{"GPT", []string{"o200k", "cl100k"}, regexp.MustCompile(`^((chat)?gpt-[4-9]|o[1-9](-mini|-pro|-preview)?` + snapshot + `$)`)},
-		{"Gemini", []string{"Gemma 3"}, regexp.MustCompile(`^gemini-`)},
-		{"Grok", nil, regexp.MustCompile(`^grok-([3-9]|code)`)},
+		{"Claude", []string{claude3, claude47}, true, regexp.MustCompile(`^claude-(\d|haiku|sonnet|opus|fable)`)},
+		{"GPT", []string{"o200k", "cl100k"}, true, regexp.MustCompile(`^((chat)?gpt-[4-9]|o[1-9](-mini|-pro|-preview)?` + snapshot + `$)`)},
+		{"Gemini", []string{"Gemma 3"}, false, regexp.MustCompile(`^gemini-`)},
+		{"Grok", nil, false, regexp.MustCompile(`^grok-([3-9]|code)`)},
 	}
 })
 
 // MakerOf knows a closed model's maker by its name, also in a version whose counts are unknown.
 func MakerOf(model string) (Maker, bool) {
-	name := modelname.Parse(model).Model
+	name := modelname.Parse(model).WithoutEffort().Model
 	if i := slices.IndexFunc(makers(), func(m Maker) bool { return m.names.MatchString(name) }); i >= 0 {
 		return makers()[i], true
 	}
@@ -117,7 +119,7 @@ func ForRequest(model string, body map[string]any) (Expectation, bool) {
 	expected, known := ForModel(model)
 	// A body that cannot be encoded is never sent.
 	request, _ := json.Marshal([]any{model, body})
-	if modes().thinking.Match(request) {
+	if name := modelname.Parse(model); modes().thinking.Match(request) || name != name.WithoutEffort() {
 		expected = expected.WhileThinking()
 	}
 	if expected.Family == claude47 && modes().taskBudget.Match(request) {
