@@ -143,9 +143,7 @@ func (r *Reading) BillAgainstBaseline(name string) Bill {
 
 func (b bills) pricedGroups() (groups [][]probes.Observation) {
 	for _, id := range list.Where(b.Probes(), keepsBill) {
-		for _, alike := range list.Groups(b.priced(b.BilledTo(id)), billKeyOf) {
-			groups = append(groups, alike)
-		}
+		groups = append(groups, list.Groups(b.priced(b.BilledTo(id)), billKeyOf)...)
 	}
 	return groups
 }
