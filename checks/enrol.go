@@ -122,6 +122,8 @@ func (e *enroller) enrolMain(earlier *baseline.Baseline, modes []families.Kind) 
 			enrolled, err = e.try(behaviour.New(e.Script, nil), true)
 		}
 		if err == nil {
+			// Several ways of measuring feed one channel, which is usable if any of them is.
+			e.Unusable = list.Where(e.Unusable, func(u baseline.Usability) bool { return u.Channel != baseline.ChannelOf(e.Script.Mode) })
 			return enrolled, enrolled == nil
 		}
 		if e.Unusable = append(e.Unusable, baseline.Usability{Channel: baseline.ChannelOf(e.Script.Mode), Reason: err.Error()}); e.Findings != nil {

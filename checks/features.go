@@ -30,7 +30,7 @@ var featuresCheck = Check{
 }
 
 // leftOut names what a window without the family does not cover.
-const leftOut = "streams that break, tool calls, schemas"
+const leftOut = "streams that break, tool calls, schemas, long output"
 
 // features holds conversations, long input, tools, schemas and streams against approval.
 type features struct {
@@ -80,7 +80,7 @@ func (f features) run(established []string, replayed bool) finding.Result {
 	}
 	var result finding.Result
 	// Each test also sees the effects of the faults that those before it look for, and so waits for them.
-	for _, test := range []func() finding.Result{f.leakedReasoning, f.longInput, f.droppedParts, f.clampedOutput, f.spoiltStreams, f.lostAbilities, f.recountedInput} {
+	for _, test := range []func() finding.Result{f.leakedReasoning, f.longInput, f.droppedParts, f.clampedOutput, f.spoiltStreams, f.misdecodedReplies, f.lostAbilities, f.recountedInput} {
 		result.Merge(test())
 		if len(result.Wants) > 0 || slices.ContainsFunc(result.Findings, func(found finding.Finding) bool {
 			return found.Rule != inputLimited.ID && found.Rule != finding.Unreproduced.ID
@@ -136,6 +136,9 @@ func (f features) echoes() int {
 func (f features) enrolledProbes() []probes.ID {
 	exercises := []families.Exercise{families.Echo, families.Story, families.OpenStory, f.loop()}
 	exercises = append(exercises, list.Where(f.approved.Working, func(e families.Exercise) bool { return e != f.loop() })...)
+	if _, answered := f.approved.Replies[f.loop().ID(0)]; !answered {
+		exercises = append(exercises, families.Chat)
+	}
 	if f.in.FullSuite {
 		exercises = append(exercises, families.Marathon)
 	}
@@ -151,13 +154,15 @@ func (f features) enrolledProbes() []probes.ID {
 
 // firstSight lists what a window without this family's baseline sends.
 func (f features) firstSight() []probes.ID {
-	wants := f.Need(1, families.Chat.ID(0), f.lengthened(families.EarlierTurns))
+	wants := f.Need(1, families.Chat.ID(0), f.varied(families.EarlierTurns))
 	if !f.in.Enrolling {
 		// An approval has long probes of its own.
 		return append(wants, f.Need(1, families.RecallStart.ID(f.in.length()))...)
 	}
+	// The twins show whether streaming makes a difference to the text.
 	const forAMedian = 3
-	wants = slices.Concat(wants, f.Need(forAMedian, families.Echo.ID(0)), f.Need(1, families.Story.ID(0)))
+	echo, story := families.Echo.ID(0), families.Story.ID(0)
+	wants = slices.Concat(wants, f.Need(forAMedian, echo), f.Need(1, story, twinOf(echo), twinOf(story)))
 	if slices.ContainsFunc(f.RepliesTo(families.Echo.ID(0)), func(o probes.Observation) bool { return o.FirstTokenMS > 0 }) {
 		// Only a true stream can be closed early.
 		wants = append(wants, f.Need(1, families.OpenStory.ID(0))...)
@@ -168,8 +173,10 @@ func (f features) firstSight() []probes.ID {
 	for _, a := range f.abilities() {
 		wants = append(wants, f.enrolmentTrials(a.exercise)...)
 	}
-	if len(f.RepliesTo(f.loop().ID(0))) > 0 {
-		wants = append(wants, f.Need(1, list.Each(f.parts()[1:], f.lengthened)...)...)
+	for _, part := range f.parts()[1:] {
+		if len(f.RepliesTo(f.plain(part))) > 0 {
+			wants = append(wants, f.Need(1, f.varied(part))...)
+		}
 	}
 	return wants
 }
@@ -201,16 +208,32 @@ func (f features) seen() baseline.FeaturesPart {
 		return *f.approved
 	}
 	part := baseline.FeaturesPart{
-		Reaching:  list.Where(f.parts(), func(part families.Part) bool { return f.compareLengthened(part).grew > 0 }),
-		Garbles:   slices.ContainsFunc(f.featureStreams(), garbled),
-		ThinkTags: slices.ContainsFunc(f.Replies, hasThinkTag),
+		Reaching:   list.Where(f.parts(), func(part families.Part) bool { return f.compareVaried(part).moved > 0 }),
+		Garbles:    slices.ContainsFunc(f.featureStreams(), garbled),
+		ThinkTags:  slices.ContainsFunc(f.Replies, hasThinkTag),
+		Misdecodes: slices.ContainsFunc(f.Replies, misdecoded),
+		CallFlaws:  f.callFlaws(),
 	}
+	echoes := f.bothWays(families.Echo.ID(0))
+	part.Echoes = len(echoes) > 0 && len(list.Where(echoes, window.FullMarks)) == len(echoes)
 	for _, a := range f.abilities() {
 		if f.trialsOf(a.exercise).steady() {
 			part.Working = append(part.Working, a.exercise)
 		}
 	}
+	part.Replies = f.described()
 	return part
+}
+
+// described has the first wording of each exercise that was answered.
+func (f features) described() map[probes.ID]baseline.FeatureReply {
+	replies := map[probes.ID]baseline.FeatureReply{}
+	for _, id := range list.Where(f.Probes(), func(id probes.ID) bool { return id.Kind() == families.Feature && len(f.RepliesTo(id)) > 0 }) {
+		if _, number := families.ExerciseOf(id); number == 0 {
+			replies[id] = f.describe(id)
+		}
+	}
+	return replies
 }
 
 // enrol keeps what an earlier approval found, and adds the probes that it lacks.
@@ -225,25 +248,24 @@ func (f features) enrol(b *baseline.Baseline) {
 			part.InputWhole = search.broken
 		}
 	}
-	replies := map[probes.ID]baseline.FeatureReply{}
-	for _, id := range list.Where(f.Probes(), func(id probes.ID) bool { return id.Kind() == families.Feature && len(f.RepliesTo(id)) > 0 }) {
-		if _, number := families.ExerciseOf(id); number == 0 {
-			replies[id] = sizeOf(f.RepliesTo(id))
-		}
-	}
+	replies := f.described()
 	maps.Copy(replies, part.Replies)
 	part.Replies = replies
 	b.Delivery, b.Enrolled = part, list.Set(b.Enrolled, []string{families.Features.Name})
 }
 
-func sizeOf(replies []probes.Observation) baseline.FeatureReply {
+func (f features) describe(id probes.ID) baseline.FeatureReply {
+	replies, length := f.RepliesTo(id), func(o probes.Observation) int { return o.Text.Bytes }
 	median := func(of []probes.Observation, size func(probes.Observation) int) int {
 		return int(stats.Quantile(0.5, list.Each(of, func(o probes.Observation) float64 { return float64(size(o)) })))
 	}
 	billed := list.Where(replies, window.Billed)
 	reply := baseline.FeatureReply{
-		Input: map[string]int{}, Bytes: median(replies, func(o probes.Observation) int { return o.Text.Bytes }),
+		Input: map[string]int{}, Bytes: median(replies, length), BufferedBytes: median(f.RepliesTo(twinOf(id)), length),
 		Output: median(billed, func(o probes.Observation) int { return o.Usage.Output }),
+	}
+	if texts := list.Set(list.Each(f.bothWays(id), textOf)); len(texts) == 1 && id == families.Echo.ID(0) {
+		reply.Text = texts[0]
 	}
 	for _, own := range list.Groups(billed, window.RouteOf) {
 		if len(list.Set(list.Each(own, inputOf))) == 1 {
@@ -266,15 +288,25 @@ func (f features) coverage() []finding.Coverage {
 		coverage = append(coverage, finding.Coverage{Kind: kind, Gap: gap})
 	}
 	for _, part := range allParts {
-		// The judge lists turns and tools where they are covered.
-		if reaches := slices.Contains(seen.Reaching, part); !reaches || part != families.EarlierTurns && part != families.ToolList {
+		whole, isPiece := wholeOf[part]
+		// The judge lists turns, tools and system messages where they are covered, and a piece goes with its whole.
+		listed := isPiece || part == families.EarlierTurns || part == families.ToolList
+		if reaches := slices.Contains(seen.Reaching, part); !listed || !reaches && (whole == "" || slices.Contains(seen.Reaching, whole)) {
 			cover(part.Words(), reaches, "added no input tokens at approval")
 		}
 	}
 	for _, a := range f.abilities() {
 		cover(a.kind, slices.Contains(seen.Working, a.exercise), "did not work steadily at approval")
 	}
-	if seen.Garbles {
+	if _, enrolled := seen.Replies[families.Marathon.ID(0)]; !f.in.FullSuite {
+		cover("long output", false, "needs --suite full")
+	} else {
+		cover("long output", enrolled || len(f.RepliesTo(families.Marathon.ID(0))) > 0, "needs an approval with --suite full")
+	}
+	if !seen.Echoes && seen.Replies[families.Echo.ID(0)].Text == "" {
+		cover("chunks that streams lose or repeat", false, "no steady text at approval")
+	}
+	if seen.Garbles || seen.Misdecodes {
 		cover("broken characters in streams", false, "seen at approval")
 	}
 	if seen.ThinkTags {

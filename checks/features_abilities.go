@@ -8,12 +8,13 @@ import (
 	"driftgate/checks/internal/list"
 	"driftgate/checks/internal/window"
 	"driftgate/probes"
+	"driftgate/probes/apis"
 	"driftgate/probes/families"
 )
 
 var (
 	toolCallsLost = wireRule("tool-calls-lost", finding.Reject, "Tool calls no longer come back whole",
-		"The model called a tool steadily at approval. Now every try is refused, or its call comes as text, without its arguments or not at all.")
+		"The model called a tool steadily at approval. Now every try is refused, or its call is one that a client cannot use: it comes as text, twice, under another name, without its arguments, id or finish reason, or not at all.")
 	schemaIgnored = wireRule("schema-ignored", finding.Reject, "Replies ignore the JSON schema",
 		"Replies obeyed a schema steadily at approval. Now every try is refused or breaks it.")
 )
@@ -40,6 +41,47 @@ func (f features) abilities() []ability {
 		{families.SchemaReply, schemaIgnored, "JSON schemas", "The JSON schema is ignored"},
 		{f.loop(), partDropped, "answers from tool results", "Tool results do not reach the model"},
 	}
+}
+
+// callFlaw is something amiss with a call that has the right name and arguments. It counts only if approval never saw it.
+type callFlaw struct {
+	name, how string
+	shows     func(probes.Observation) bool
+}
+
+var callFlaws = []callFlaw{
+	{"no-id", "the call has no id", func(o probes.Observation) bool {
+		return slices.ContainsFunc(o.Calls, func(call probes.Call) bool { return call.LacksID })
+	}},
+	{"repeated", "the call comes twice", func(o probes.Observation) bool {
+		return slices.ContainsFunc(o.Calls, func(call probes.Call) bool { return call.Repeats })
+	}},
+	{"finish", "the finish reason does not say that a tool was called", func(o probes.Observation) bool {
+		return len(o.Calls) > 0 && o.Finish != apis.FinishTool && o.Finish != apis.FinishLength
+	}},
+}
+
+func (f features) callFlaws() map[families.Exercise][]string {
+	seen := map[families.Exercise][]string{}
+	for _, a := range f.abilities() {
+		for _, flaw := range callFlaws {
+			if slices.ContainsFunc(f.trialsOf(a.exercise), flaw.shows) {
+				seen[a.exercise] = append(seen[a.exercise], flaw.name)
+			}
+		}
+	}
+	return seen
+}
+
+// newFlaw says what is amiss with a trial's call and never was at approval, or nothing.
+func (f features) newFlaw(o probes.Observation) string {
+	exercise, _ := families.ExerciseOf(o.Probe)
+	for _, flaw := range callFlaws {
+		if exercise != f.loop() && flaw.shows(o) && !slices.Contains(f.approved.CallFlaws[exercise], flaw.name) {
+			return flaw.how
+		}
+	}
+	return ""
 }
 
 // trials holds the first answer or refusal of each trial of one exercise.
@@ -80,8 +122,8 @@ func (f features) enrolmentTrials(exercise families.Exercise) []probes.ID {
 // lostAbilities reports each rule once, so that calls which are lost both ways are one fault.
 func (f features) lostAbilities() (result finding.Result) {
 	for _, a := range f.abilities() {
-		t := f.trialsOf(a.exercise)
-		if f.approved == nil || !slices.Contains(f.approved.Working, a.exercise) || len(t) == 0 || t.passed() > 0 || result.Has(a.rule) {
+		t, works := f.trialsOf(a.exercise), func(o probes.Observation) bool { return window.FullMarks(o) && f.newFlaw(o) == "" }
+		if f.approved == nil || !slices.Contains(f.approved.Working, a.exercise) || len(t) == 0 || slices.ContainsFunc(t, works) || result.Has(a.rule) {
 			continue
 		}
 		if a.rule.ID == partDropped.ID && (result.Has(toolCallsLost) || len(result.Wants) > 0) {
@@ -90,10 +132,10 @@ func (f features) lostAbilities() (result finding.Result) {
 		}
 		// Tripling stops early after a slip, and reaches a loss in few rounds.
 		wants := f.needTrials(a.exercise, min(3*len(t), trialsToLose))
-		found := finding.Finding{Rule: a.rule.ID, Subject: string(a.exercise), Expected: a.kind + " as at approval", Observed: t.failure()}
+		found := finding.Finding{Rule: a.rule.ID, Subject: string(a.exercise), Expected: a.kind + " as at approval", Observed: f.failure(t)}
 		switch {
 		case len(t) == trialsToLose:
-			found.Message = fmt.Sprintf("%s: none of %d tries worked, though such requests did at approval; %s", a.lost, len(t), t.failure())
+			found.Message = fmt.Sprintf("%s: none of %d tries worked, though such requests did at approval; %s", a.lost, len(t), f.failure(t))
 		case len(wants) == 0:
 			found.Rule, found.Message = featuresUnmeasured.ID, fmt.Sprintf("%s worked at approval; %d tries did not, and the others got errors", a.kind, len(t))
 		default:
@@ -106,14 +148,18 @@ func (f features) lostAbilities() (result finding.Result) {
 }
 
 // failure says how most of the trials failed.
-func (t trials) failure() string {
+func (f features) failure(t trials) string {
 	how, _ := list.Commonest(list.Each(t, func(o probes.Observation) string {
 		switch {
 		case !o.OK():
 			return "the request is refused"
-		case o.Score != nil && *o.Score == families.CallAsText:
+		case window.FullMarks(o):
+			return f.newFlaw(o)
+		case marked(o, families.CallMisnamed):
+			return "the call names a tool that was not offered"
+		case marked(o, families.CallAsText):
 			return "the call comes back as text"
-		case o.Score != nil && *o.Score == families.CallWithoutInput:
+		case marked(o, families.CallWithoutInput):
 			return "the call's arguments are empty or broken"
 		default:
 			return "the reply lacks what was asked for"
@@ -121,3 +167,5 @@ func (t trials) failure() string {
 	}))
 	return how
 }
+
+func marked(o probes.Observation, mark float64) bool { return o.Score != nil && *o.Score == mark }

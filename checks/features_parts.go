@@ -13,10 +13,18 @@ import (
 )
 
 var partDropped = wireRule("request-part-dropped", finding.Reject, "Part of a request does not reach the model",
-	"Earlier turns, earlier reasoning, tools, tool calls or tool results add no input tokens when they grow, or the model no longer sees them. A gateway or the chat template leaves them out.")
+	"Earlier turns, earlier reasoning, tools, tool calls or tool results add no input tokens when they grow, or the model no longer sees them. A gateway or the chat template leaves them out, or keeps only so many messages, tools or characters.")
 
 // allParts begins with the part whose loss takes most of the others with it.
-var allParts = []families.Part{families.EarlierTurns, families.ToolList, families.EarlierCalls, families.ToolResults, families.EarlierReasoning}
+var allParts = []families.Part{
+	families.EarlierTurns, families.ToolList, families.EarlierCalls, families.ToolResults, families.EarlierReasoning,
+	families.OldestTurns, families.LaterTools, families.ResultEnds, families.SystemEnds,
+}
+
+// wholeOf lists the parts that are a piece of another. The protocol check sees to whole system messages.
+var wholeOf = map[families.Part]families.Part{
+	families.OldestTurns: families.EarlierTurns, families.LaterTools: families.ToolList, families.ResultEnds: families.ToolResults, families.SystemEnds: "",
+}
 
 // loop is the tool loop that the endpoint takes. Many refuse the field that holds earlier reasoning.
 func (f features) loop() families.Exercise {
@@ -38,29 +46,29 @@ func (f features) parts() []families.Part {
 	})
 }
 
-// plain names the probe that has a part, and lengthened the same probe with more of it.
+// plain names the probe that has a part, and varied the same probe with that part at another length.
 func (f features) plain(part families.Part) probes.ID {
-	if part == families.EarlierTurns {
+	if part == families.EarlierTurns || part == families.OldestTurns || part == families.SystemEnds {
 		return families.Chat.ID(0)
 	}
 	return f.loop().ID(0)
 }
 
-func (f features) lengthened(part families.Part) probes.ID {
+func (f features) varied(part families.Part) probes.ID {
 	return f.plain(part).As(families.Kind(part))
 }
 
-// growth counts the replies to a lengthened probe that were billed more than the plain one on their route, and those that were not.
-type growth struct{ grew, stayed int }
+// partTally counts the replies to a varied probe that were billed otherwise than the plain one on their route, and those that were not.
+type partTally struct{ moved, stayed int }
 
-func (f features) compareLengthened(part families.Part) (g growth) {
-	for _, longer := range f.BilledTo(f.lengthened(part)) {
-		plain := list.Where(f.BilledTo(f.plain(part)), func(o probes.Observation) bool { return window.RouteOf(o) == window.RouteOf(longer) })
+func (f features) compareVaried(part families.Part) (g partTally) {
+	for _, other := range f.BilledTo(f.varied(part)) {
+		plain := list.Where(f.BilledTo(f.plain(part)), func(o probes.Observation) bool { return window.RouteOf(o) == window.RouteOf(other) })
 		switch {
 		case len(plain) == 0:
-		case inputOf(longer)-usualCount(plain) >= families.ExtraWords/2:
-			g.grew++
-		case abs(inputOf(longer)-usualCount(plain)) <= longestDateStep:
+		case abs(inputOf(other)-usualCount(plain)) >= families.ExtraWords/2:
+			g.moved++
+		case abs(inputOf(other)-usualCount(plain)) <= longestDateStep:
 			g.stayed++
 		}
 	}
@@ -73,7 +81,7 @@ func (f features) suspectParts() []families.Part {
 	switch {
 	case !f.countsMove():
 		return nil
-	case f.approved == nil && f.compareLengthened(families.EarlierTurns).stayed > 0:
+	case f.approved == nil && f.compareVaried(families.EarlierTurns).stayed > 0:
 		return allParts[:1]
 	case f.approved == nil:
 		return nil
@@ -95,14 +103,21 @@ func (f features) droppedParts() (result finding.Result) {
 	const reproduced, mostTries = 2, 6
 	var dropped []families.Part
 	for _, part := range f.suspectParts() {
-		switch g, tries := f.compareLengthened(part), len(f.RepliesTo(f.lengthened(part))); {
-		case g.grew > 0:
+		switch g, tries := f.compareVaried(part), len(f.RepliesTo(f.varied(part))); {
+		case g.moved > 0:
 		case g.stayed >= reproduced:
 			dropped = append(dropped, part)
-		case tries < mostTries && !f.GivenUp(f.lengthened(part)) && !f.GivenUp(f.plain(part)):
-			if result.Wants = append(result.Wants, f.lengthened(part)); !slices.Contains(result.Wants, f.plain(part)) {
+		case tries < mostTries && !f.GivenUp(f.varied(part)) && !f.GivenUp(f.plain(part)):
+			if result.Wants = append(result.Wants, f.varied(part)); !slices.Contains(result.Wants, f.plain(part)) {
 				result.Wants = append(result.Wants, f.plain(part))
 			}
+		}
+	}
+	dropped = list.Where(dropped, func(part families.Part) bool { return !slices.Contains(dropped, wholeOf[part]) })
+	if slices.Contains(dropped, families.SystemEnds) {
+		wants := f.Need(1, systemProbes()...)
+		if result.Wants = append(result.Wants, wants...); len(wants) > 0 || len(wire{Index: f.Index}.droppedSystem()) > 0 {
+			dropped = slices.DeleteFunc(dropped, func(part families.Part) bool { return part == families.SystemEnds })
 		}
 	}
 	if len(dropped) == 0 {
@@ -118,7 +133,7 @@ func (f features) droppedParts() (result finding.Result) {
 	}
 	result.Findings = []finding.Finding{{
 		Rule: partDropped.ID, Subject: string(dropped[0]), Expected: names + " in the input count", Observed: "a count without them",
-		Message: fmt.Sprintf("%s %s dropped: %d more words there add no input tokens", strings.ToUpper(names[:1])+names[1:], verb, families.ExtraWords),
+		Message: fmt.Sprintf("%s %s dropped: %d words more or less there leave the input count as it is", strings.ToUpper(names[:1])+names[1:], verb, families.ExtraWords),
 	}}
 	return result
 }

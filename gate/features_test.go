@@ -1,8 +1,10 @@
 package gate_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,6 +51,9 @@ func TestEachFaultOfTheWireAndTheBillIsNamedFirst(t *testing.T) {
 				if c.Faults[0].Kind == sim.DropEarlierReasoning && api != apis.OpenAI {
 					continue // The other APIs take only reasoning that they signed.
 				}
+				if kind := c.Faults[0].Kind; strings.Contains(string(api), "gemini") && (kind == sim.DropCallID || kind == sim.CallEndsAsStop) || api == apis.Responses && kind == sim.CallEndsAsStop {
+					continue // Those APIs have no such thing to lose.
+				}
 				if c.Faults[0].Kind == sim.CutInputStart && c.Faults[0].BilledWhole && e.target.Approved.Signature.Mode != families.Logprobs {
 					continue // A stated limit: answers to a list do not depend on the text before it.
 				}
@@ -80,6 +85,53 @@ func TestShortcomingsFromBeforeApprovalAreAdmitted(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRepliesThatVaryAreNoSpoiltStreams(t *testing.T) {
+	for name, vary := range map[string]func(draw int, line string) string{
+		"remarks come and go":     func(draw int, line string) string { return line + strings.Repeat(" ok", draw%3) },
+		"a rare slip in the line": func(draw int, line string) string { return strings.Replace(line, "三", "", max(0, draw%5-3)) },
+		"new wording":             func(_ int, line string) string { return "Sure: " + line[3:] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var mu sync.Mutex
+			random := rand.New(rand.NewPCG(1, 2))
+			e := serve(t, apis.OpenAI, canUseTools).approve().set(func(c *sim.Config) {
+				c.Answer = func(_, user string, _ []byte) (sim.Reply, bool) {
+					mu.Lock()
+					defer mu.Unlock()
+					if strings.Contains(user, "-word story") {
+						return sim.Reply{Text: strings.Repeat("雨", 1+random.IntN(2)) + strings.Repeat([]string{"雨 ", "，", "雨"}[random.IntN(3)], 400)}, true
+					}
+					line, isEcho := strings.CutPrefix(user, "Repeat: 雨")
+					return sim.Reply{Text: vary(random.IntN(15), "雨"+line)}, isEcho
+				}
+			})
+			for range 5 {
+				got := e.check()
+				assert.Equal(t, report.Admitted, got.Decision, "%v", messages(got))
+			}
+		})
+	}
+}
+
+func TestWhatApprovalCouldNotSeeIsListedAsNotCovered(t *testing.T) {
+	got := serve(t, apis.OpenAI, canUseTools).approve().check()
+	assert.Equal(t, "needs --suite full", gapOf(got, "long output"))
+	assert.Equal(t, "not listed", gapOf(got, "oldest turns"))
+	assert.Equal(t, "not listed", gapOf(got, "chunks"))
+
+	got = serve(t, apis.OpenAI, canUseTools, suffering(sim.Fault{Kind: sim.KeepLastTurns, Keep: 3}, sim.Fault{Kind: sim.LoseChunk})).approve().check()
+	assert.Equal(t, "added no input tokens at approval", gapOf(got, "oldest turns"))
+	assert.Equal(t, "no steady text at approval", gapOf(got, "chunks"))
+}
+
+func TestApprovalSaysOnceWhetherAnswersAreUsable(t *testing.T) {
+	approval := serve(t, apis.OpenAI, noLogprobs, func(c *sim.Config) { c.Backend.IgnoresLists = true }).tryApprove()
+	answers := slices.DeleteFunc(approval.Enrolment, func(u baseline.Usability) bool { return u.Channel != finding.Answers })
+	require.Len(t, answers, 1)
+	assert.True(t, answers[0].Usable)
 }
 
 func TestAShortContextIsStatedAndALowerOneRejects(t *testing.T) {

@@ -104,6 +104,9 @@ type Call struct {
 	Tool Hash `json:"tool"`
 	// Parses is set when the arguments are a JSON object.
 	Parses bool `json:"parses"`
+	// LacksID is set when no result could name the call, and Repeats when an earlier call has its id, or its tool and arguments.
+	LacksID bool `json:"lacks_id,omitempty"`
+	Repeats bool `json:"repeats,omitempty"`
 }
 
 // OK reports whether the probe got a usable reply.

@@ -68,8 +68,9 @@ func (c *Client) observe(o *Observation, probe Probe, x exchange) {
 	o.Thought = reply.Thought || reply.OpensWithThinkTag()
 	o.ThinkTag, o.ReasoningBytes = reply.OpensWithThinkTag(), len(reply.VisibleReasoning())
 	o.Garbled = strings.Count(output, string(utf8.RuneError))
-	for _, call := range reply.Calls[:min(len(reply.Calls), mostCalls)] {
-		o.Calls = append(o.Calls, Call{Tool: families.ShortHash(call.Name), Parses: call.Parses()})
+	for i, call := range reply.Calls[:min(len(reply.Calls), mostCalls)] {
+		repeats := slices.ContainsFunc(reply.Calls[:i], call.Repeats)
+		o.Calls = append(o.Calls, Call{Tool: families.ShortHash(call.Name), Parses: call.Parses(), LacksID: call.ID == "", Repeats: repeats})
 	}
 	o.viaLiteLLM = x.viaLiteLLM()
 	if probe.Answer != nil && (text != "" || !o.Sent.Reasoning) {

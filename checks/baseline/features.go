@@ -13,6 +13,11 @@ type FeaturesPart struct {
 	// Garbles is set when streams held broken characters, and ThinkTags when replies began with a think tag.
 	Garbles   bool `json:"garbles,omitempty"`
 	ThinkTags bool `json:"think_tags,omitempty"`
+	// Misdecodes is set when replies held UTF-8 that was read as Latin-1, and Echoes when every echo, streamed or not, held its line.
+	Misdecodes bool `json:"misdecodes,omitempty"`
+	Echoes     bool `json:"echoes,omitempty"`
+	// CallFlaws names what was amiss with tool calls that were otherwise right. Some APIs give them no id, or no finish reason of their own.
+	CallFlaws map[families.Exercise][]string `json:"call_flaws,omitempty"`
 	// InputLimit is the longest text that arrived whole, in tokens, where the long probe did not.
 	InputLimit int `json:"input_limit,omitempty"`
 	// InputWhole is the long probe's length, where it did.
@@ -27,4 +32,8 @@ type FeatureReply struct {
 	// Bytes and Output are the medians of the text's length and of the output count.
 	Bytes  int `json:"bytes,omitempty"`
 	Output int `json:"output,omitempty"`
+	// BufferedBytes is Bytes for a streamed probe that was sent buffered too.
+	BufferedBytes int `json:"buffered_bytes,omitempty"`
+	// Text hashes the echo's text, where every reply had the same one, streamed or not.
+	Text probes.Hash `json:"text,omitempty"`
 }

@@ -91,6 +91,11 @@ func (c ToolCall) Parses() bool {
 	return c.Name != "" && err == nil && arguments.IsObject()
 }
 
+// Repeats reports whether a client would take the two for one call, or do the same thing twice.
+func (c ToolCall) Repeats(other ToolCall) bool {
+	return c.ID != "" && c.ID == other.ID || c.Name == other.Name && c.Arguments == other.Arguments
+}
+
 // ToolResult is what a tool gave back for the call with that id and name.
 type ToolResult struct{ ID, Name, Content string }
 

@@ -44,7 +44,7 @@ func TestEachFamilysHashIsPinned(t *testing.T) {
 		"numbers":    "0a899e65f2587f97",
 		"embeddings": "1602d330efc3d30f",
 		"reasoning":  "437c8738687dddc5",
-		"features":   "43f6fa4348037b67",
+		"features":   "01b4f6f606387ed4",
 	}, hashes)
 
 	revised := Counts

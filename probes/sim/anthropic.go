@@ -104,8 +104,8 @@ func (anthropicAPI) blocks(x *exchange) []object {
 	if len(x.tokens) > 0 {
 		blocks = append(blocks, object{"type": "text", "text": x.text()})
 	}
-	if x.call.Tool != "" {
-		blocks = append(blocks, object{"type": "tool_use", "id": "toolu_" + x.randomText(24), "name": x.call.Tool, "input": x.call.arguments()})
+	for _, id := range x.callIDs("toolu_") {
+		blocks = append(blocks, object{"type": "tool_use", "id": id, "name": x.call.Tool, "input": x.call.arguments()})
 	}
 	return blocks
 }

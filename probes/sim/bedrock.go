@@ -90,8 +90,8 @@ func (b bedrockAPI) body(x *exchange) object {
 	if len(x.tokens) > 0 {
 		blocks = append(blocks, object{"text": x.text()})
 	}
-	if x.call.Tool != "" {
-		blocks = append(blocks, object{"toolUse": object{"toolUseId": "tooluse_" + x.id, "name": x.call.Tool, "input": x.call.arguments()}})
+	for _, id := range x.callIDs("tooluse_") {
+		blocks = append(blocks, object{"toolUse": object{"toolUseId": id, "name": x.call.Tool, "input": x.call.arguments()}})
 	}
 	reply := b.metadata(x)
 	reply["output"], reply["stopReason"] = object{"message": object{"role": "assistant", "content": blocks}}, anthropicAPI{}.finish(x)
@@ -116,8 +116,8 @@ func (b bedrockAPI) events(x *exchange) []object {
 	if len(x.tokens) > 0 {
 		stop()
 	}
-	if x.call.Tool != "" {
-		start := object{"toolUse": object{"toolUseId": "tooluse_" + x.id, "name": x.call.Tool}}
+	for _, id := range x.callIDs("tooluse_") {
+		start := object{"toolUse": object{"toolUseId": id, "name": x.call.Tool}}
 		events = append(events, object{"type": "contentBlockStart", "contentBlockIndex": index, "start": start})
 		for piece := range pieces(x.call.Arguments) {
 			delta(object{"toolUse": object{"input": piece}})

@@ -76,7 +76,7 @@ func (chatAPI) parse(x *exchange) *failure {
 func (c chatAPI) body(x *exchange) object {
 	message := object{"role": "assistant", "content": c.content(x, x.text()), "refusal": nil}
 	if x.call.Tool != "" {
-		message["tool_calls"] = []object{c.toolCall(x, x.call.Arguments)}
+		message["tool_calls"] = c.toolCalls(x, x.call.Arguments)
 		if len(x.tokens) == 0 {
 			message["content"] = nil
 		}
@@ -103,12 +103,11 @@ func (c chatAPI) events(x *exchange) []object {
 	for i, t := range x.tokens {
 		add(object{"content": c.content(x, t.text)}, c.logprobs(x, x.tokens[i:i+1]), nil, x.usageAfter(i+1))
 	}
-	if x.call.Tool != "" {
-		call := c.toolCall(x, "")
-		call["index"] = 0
+	for index, call := range c.toolCalls(x, "") {
+		call["index"] = index
 		add(object{"tool_calls": []object{call}}, nil, nil, x.usageAfter(len(x.tokens)))
 		for piece := range pieces(x.call.Arguments) {
-			add(object{"tool_calls": []object{{"index": 0, "function": object{"arguments": piece}}}}, nil, nil, x.usage)
+			add(object{"tool_calls": []object{{"index": index, "function": object{"arguments": piece}}}}, nil, nil, x.usage)
 		}
 	}
 	add(object{}, nil, c.finish(x), x.usage)
@@ -134,8 +133,11 @@ func (chatAPI) content(x *exchange, text string) any {
 	return text
 }
 
-func (chatAPI) toolCall(x *exchange, arguments string) object {
-	return object{"id": "call_" + x.randomText(24), "type": "function", "function": object{"name": x.call.Tool, "arguments": arguments}}
+func (chatAPI) toolCalls(x *exchange, arguments string) (calls []object) {
+	for _, id := range x.callIDs("call_") {
+		calls = append(calls, object{"id": nullable(id), "type": "function", "function": object{"name": x.call.Tool, "arguments": arguments}})
+	}
+	return calls
 }
 
 func (chatAPI) finish(x *exchange) string {

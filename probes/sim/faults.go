@@ -22,6 +22,8 @@ type Fault struct {
 	// Tokens and Percent size the kinds that name them.
 	Tokens  int
 	Percent float64
+	// Keep is how many messages, tools or bytes are left by the kinds that name it.
+	Keep int
 	// BilledWhole bills input that was cut or dropped as if it had reached the model.
 	BilledWhole bool
 }
@@ -37,6 +39,10 @@ const (
 	DropToolResults      FaultKind = "drop-tool-results"
 	DropTools            FaultKind = "drop-tools"
 	IgnoreSchema         FaultKind = "ignore-schema"
+	KeepLastTurns        FaultKind = "keep-last-turns"  // Keep of them
+	KeepFirstTools       FaultKind = "keep-first-tools" // likewise
+	CutSystem            FaultKind = "cut-system"       // each system message is left Keep bytes
+	CutToolResults       FaultKind = "cut-tool-results" // likewise
 	// The cuts leave Tokens of the input, or else Over. Ollama's was Over 4,096, and left 2,050.
 	CutInputStart  FaultKind = "cut-input-start"
 	CutInputMiddle FaultKind = "cut-input-middle"
@@ -56,10 +62,18 @@ const (
 	EmptyReply             FaultKind = "empty-reply"
 	ToolCallAsText         FaultKind = "tool-call-as-text"
 	EmptyStreamedArguments FaultKind = "empty-streamed-arguments"
-	CorruptStream          FaultKind = "corrupt-stream" // Percent of streamed non-ASCII characters, 2 by default, become U+FFFD
-	CutStream              FaultKind = "cut-stream"     // a stream loses its second half, and reports a clean stop
-	SlipFormat             FaultKind = "slip-format"    // the model writes prose in place of a call or JSON, as honest ones do at times
-	LeakReasoning          FaultKind = "leak-reasoning" // the text begins with a think tag
+	CorruptStream          FaultKind = "corrupt-stream"  // Percent of streamed non-ASCII characters, 2 by default, become U+FFFD
+	CutStream              FaultKind = "cut-stream"      // a stream loses its second half, and reports a clean stop
+	SlipFormat             FaultKind = "slip-format"     // the model writes prose in place of a call or JSON, as honest ones do at times
+	LeakReasoning          FaultKind = "leak-reasoning"  // the text begins with a think tag
+	Misdecode              FaultKind = "misdecode"       // the text's UTF-8 is read as Latin-1
+	LoseChunk              FaultKind = "lose-chunk"      // a stream lacks its middle token
+	RepeatChunk            FaultKind = "repeat-chunk"    // a stream has its middle token twice
+	LoseStreamEnd          FaultKind = "lose-stream-end" // a stream's text stops after Tokens, with the finish reason and bill of the whole
+	MisnameCall            FaultKind = "misname-call"    // the tool's name gets a prefix
+	DropCallID             FaultKind = "drop-call-id"
+	RepeatCall             FaultKind = "repeat-call" // under one id
+	CallEndsAsStop         FaultKind = "call-ends-as-stop"
 )
 
 // Faults of the bill.
@@ -75,7 +89,8 @@ var faultKinds = []FaultKind{
 	DropEarlierTurns, DropEarlierReasoning, DropEarlierCalls, DropToolResults, DropTools, IgnoreSchema, CutInputStart, CutInputMiddle,
 	CutInputEnd, RefuseInput, ChangeTemplate, IgnoreEffort, LowerEffort, DropThinking, ClampOutput, EmptyReply, ToolCallAsText,
 	EmptyStreamedArguments, CorruptStream, LeakReasoning, InflateInput, InflateOutput, BillCap, InventReasoning, LoseCache,
-	CutStream, SlipFormat, DefaultCap, RefuseTools,
+	CutStream, SlipFormat, DefaultCap, RefuseTools, KeepLastTurns, KeepFirstTools, CutSystem, CutToolResults,
+	Misdecode, LoseChunk, RepeatChunk, LoseStreamEnd, MisnameCall, DropCallID, RepeatCall, CallEndsAsStop,
 }
 
 // The default sizes, from the reports.
@@ -94,6 +109,8 @@ func (f Fault) check() error {
 		return fmt.Errorf("fault %q needs Percent or Tokens", f.Kind)
 	case (f.Kind == CutInputStart || f.Kind == CutInputMiddle || f.Kind == CutInputEnd) && cmp.Or(f.Tokens, f.Over) <= 0:
 		return fmt.Errorf("fault %q needs Over or Tokens", f.Kind)
+	case slices.Contains([]FaultKind{KeepLastTurns, KeepFirstTools, CutSystem, CutToolResults}, f.Kind) && f.Keep <= 0:
+		return fmt.Errorf("fault %q needs Keep", f.Kind)
 	}
 	return f.When.check()
 }
@@ -131,6 +148,7 @@ func (x *exchange) spoilRequest() (billed []string) {
 	if x.hit(DropTools) {
 		x.tools = nil
 	}
+	x.keepLittle()
 	if x.hit(IgnoreSchema) {
 		x.schema, x.wantsJSON = gjson.Result{}, false
 	}
@@ -145,6 +163,18 @@ func (x *exchange) spoilRequest() (billed []string) {
 		}
 	}
 	return x.texts()
+}
+
+// keepLittle applies the limits on messages, tools and bytes.
+func (x *exchange) keepLittle() {
+	kept := func(kind FaultKind, all int) int { return min(all, cmp.Or(x.faults[kind].Keep, all)) }
+	x.turns, x.tools = x.turns[len(x.turns)-kept(KeepLastTurns, len(x.turns)):], x.tools[:kept(KeepFirstTools, len(x.tools))]
+	for i, text := range x.system {
+		x.system[i] = text[:kept(CutSystem, len(text))]
+	}
+	for i, t := range x.turns {
+		x.turns[i].results = t.results[:kept(CutToolResults, len(t.results))]
+	}
 }
 
 // cut removes a run of tokens, with none, one or both halves of the rest before it.
@@ -190,6 +220,51 @@ func (x *exchange) spoilReply() {
 			}, x.tokens[i].text)
 		}
 	}
+	if x.hit(Misdecode) {
+		for i, t := range x.tokens {
+			var letters []rune
+			for _, code := range []byte(t.text) {
+				letters = append(letters, rune(code))
+			}
+			x.tokens[i].text = string(letters)
+		}
+	}
+	if x.stream {
+		x.spoilChunks()
+	}
+	if x.hit(MisnameCall) && x.call.Tool != "" {
+		x.call.Tool = "functions." + x.call.Tool
+	}
+	if x.hit(CallEndsAsStop) && x.finish == finishTool {
+		x.finish = finishStop
+	}
+}
+
+func (x *exchange) spoilChunks() {
+	switch middle := len(x.tokens) / 2; {
+	case x.hit(LoseStreamEnd):
+		x.tokens = x.tokens[:min(len(x.tokens), x.faults[LoseStreamEnd].Tokens)]
+	case middle == 0:
+	case x.hit(LoseChunk):
+		x.tokens = slices.Delete(x.tokens, middle, middle+1)
+	case x.hit(RepeatChunk):
+		x.tokens = slices.Insert(x.tokens, middle, x.tokens[middle])
+	}
+}
+
+// callIDs has an id for each time that the reply carries its call.
+func (x *exchange) callIDs(prefix string) []string {
+	if x.call.Tool == "" {
+		return nil
+	}
+	ids := []string{prefix + x.randomText(24)}
+	if x.hit(DropCallID) {
+		ids[0] = ""
+	}
+	if x.hit(RepeatCall) {
+		ids = append(ids, ids[0])
+	}
+	return ids
 }
 
 // spoilBill comes last, so that the Config's own padding is inflated too.

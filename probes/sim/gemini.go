@@ -62,7 +62,7 @@ func (g geminiAPI) chunk(x *exchange, from, to int) object {
 	candidate, u := object{"index": 0, "content": content}, x.usageAfter(to)
 	if to == len(x.tokens) {
 		u = x.usage
-		if x.call.Tool != "" {
+		for range x.callIDs("") {
 			parts = append(parts, object{"functionCall": object{"name": x.call.Tool, "args": x.call.arguments()}})
 		}
 		if !x.stream || !x.NoEndMark {

@@ -52,9 +52,9 @@ func (r responsesAPI) body(x *exchange) object {
 		output = append(output, object{"id": "msg_" + x.randomText(48), "type": "message", "role": "assistant", "status": status,
 			"content": []object{r.part(x, x.text(), x.tokens)}})
 	}
-	if x.call.Tool != "" {
+	for _, id := range x.callIDs("call_") {
 		output = append(output, object{"id": "fc_" + x.randomText(48), "type": "function_call", "status": status,
-			"call_id": "call_" + x.randomText(24), "name": x.call.Tool, "arguments": x.call.Arguments})
+			"call_id": id, "name": x.call.Tool, "arguments": x.call.Arguments})
 	}
 	reply, u := r.response(x, status, output), x.usage
 	if x.finish == finishLength {
