@@ -198,7 +198,7 @@ func openResult(r *behaviour.Result) finding.Result {
 	case r.Unusual():
 		add(unusualShift, fmt.Sprintf("Replies have shifted by about %s, which is not surely beyond the %s that honest days can reach", r.ShiftSize(), r.ShiftLimit()), "an unusual shift")
 	case r.OddPrompts() > 0:
-		add(oddPrompt, fmt.Sprintf("%d of %d prompts got another reply, or none, every time", r.OddPrompts(), r.Ledger.Prompts), "odd prompts")
+		add(oddPrompt, fmt.Sprintf("%d of %d prompts got another reply, or none, again and again", r.OddPrompts(), r.Ledger.Prompts), "odd prompts")
 	}
 	return result
 }

@@ -153,7 +153,7 @@ func (r *Result) excludes() bool {
 	f := r.foreign
 	unasked := tally(r.ledger.accounts, func(a *account) bool { return len(a.scored) < r.sweep() && a.open() })
 	switch {
-	case len(f.pending) > 0, f.doubtful(), r.errors.open, r.suspects() && unasked.Hits > 0:
+	case len(f.pending) > 0 && !r.oftenMatches(), f.doubtful(), r.errors.open, r.suspects() && unasked.Hits > 0:
 		return false
 	case f.distinct.Trials+len(f.unanswered) < r.stretch(), f.distinct.Trials == 0:
 		return false
@@ -164,6 +164,13 @@ func (r *Result) excludes() bool {
 	default:
 		return f.excludes(0) && !r.suspiciousGroup() || r.exhausted() && r.withinCap()
 	}
+}
+
+// oftenMatches settles prompts that are far at times, for a kind of request that has had all its replies.
+// Such a signature looks for a change to all of its kind, and near-ties tip an honest long list back and forth.
+func (r *Result) oftenMatches() bool {
+	const mostFar = 2.0 / 3
+	return !r.signature.design().sampling && r.exhausted() && tally(r.ledger.scored(), r.foreign.isFar).Rate() <= mostFar
 }
 
 // manyOutlying reports whether more replies lie out than a host's rare states explain.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -335,6 +336,9 @@ func TestASwapOnOneKindOfRequestIsNamed(t *testing.T) {
 		s, err := l.fold(s, hosted(host), 1)
 		require.NoError(t, err)
 		for _, condition := range families.Conditions() {
+			if condition == families.WithRoom {
+				continue // Only lists are sent with it.
+			}
 			r, _ := l.check(s, hosted(host).when(l.script, condition, another(host)))
 			missed.Add(r.Change != behaviour.PartOfTraffic || !strings.Contains(r.Cause(), condition.Requests(true)))
 			r, _ = l.check(s, another(host).when(l.script, condition, hosted(host)))
@@ -342,4 +346,21 @@ func TestASwapOnOneKindOfRequestIsNamed(t *testing.T) {
 		}
 	})
 	assertRare(t, missed, 0.05, "not rejected with its condition")
+}
+
+func TestALongListThatTipsBackAndForthOnlyWarns(t *testing.T) {
+	l := newLab(t, 1, families.Items)
+	l.script.Setting, l.script.Length = families.AfterLongInput, families.DefaultLength
+	own, other := listing(l.script, noise.Host{Model: 1}), listing(l.script, noise.Host{Model: 2})
+	s, asked := l.enrol(own), map[probes.ID]int{}
+	r, _ := l.check(s, func(id probes.ID, random *rand.Rand) probes.Observation {
+		if asked[id]++; slices.Contains([]int{1, 2, 4, 6, 8}, asked[id]) {
+			return other(id, random)
+		}
+		return own(id, random)
+	})
+	assert.Equal(t, behaviour.Cleared, r.Outcome)
+	assert.Positive(t, r.OddPrompts())
+	r, _ = l.check(s, other)
+	assert.Equal(t, behaviour.Confirmed, r.Outcome)
 }

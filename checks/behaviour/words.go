@@ -200,7 +200,9 @@ func (r *Result) Subject() string {
 func (r *Result) Unusual() bool { return r.shift.standing == unusual }
 
 // OddPrompts counts the prompts that were far again and again, or never answered.
-func (r *Result) OddPrompts() int { return len(r.foreign.lasting) + len(r.foreign.unanswered) }
+func (r *Result) OddPrompts() int {
+	return len(r.foreign.lasting) + len(r.foreign.pending) + len(r.foreign.unanswered)
+}
 
 // Fits is stricter than a pass: a close relative can lie within a noisy backend's limit, but not within its usual days.
 func (r *Result) Fits() bool { return r.Outcome == Cleared && !r.Unusual() }
