@@ -143,6 +143,8 @@ func (s *Signature) testShift(l *ledger, cohort []*entry, alpha float64, largest
 		clearlyUsual, mustReject, shown = 0.75, 1.7, 0.85
 		// A warning needs a shift that is real, and a size that more replies would not carry past the limit.
 		real, wellPast = 0.99, 1.9
+		// An honest day can move a handful of prompts by well over the mean of many, so up to twice the limit they only warn.
+		farPast = 4
 	)
 	mean, bounded := t.square.Mean, t.square.Upper(confidence) <= mustReject*mustReject*limit
 	deepest := t.depth >= slices.Max(s.design().depths)
@@ -154,7 +156,7 @@ func (s *Signature) testShift(l *ledger, cohort []*entry, alpha float64, largest
 		// A few prompts measure their own noise too poorly to raise a doubt on less.
 	case t.depth < 2, !deepest && t.square.Upper(confidence) > wellPast*limit:
 		t.standing = unsettled
-	case mean > wellPast*limit && t.square.Lower(real) > usualShift:
+	case mean > wellPast*limit && t.square.Lower(real) > usualShift && (s.design().sampling || mean > farPast*limit):
 		t.standing = doubtful
 	case mean > usualShift && t.square.Lower(real) > 0:
 		t.standing = unusual
