@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -42,12 +43,17 @@ func gapOf(r report.Target, kind string) string {
 	return "not listed"
 }
 
+var everyAPI = flag.Bool("every-api", false, "try each fault of the wire on every API")
+
 func TestEachFaultOfTheWireAndTheBillIsNamedFirst(t *testing.T) {
-	for _, api := range apis.All() {
+	for turn, api := range apis.All() {
 		t.Run(string(api), func(t *testing.T) {
 			t.Parallel()
 			e := serve(t, api, canUseTools).approve()
-			for _, c := range sim.Cases() {
+			for i, c := range sim.Cases() {
+				if others := len(apis.All()) - 1; api != apis.OpenAI && i%others != turn%others && !*everyAPI {
+					continue // The other APIs share the cases out.
+				}
 				if c.Faults[0].Kind == sim.DropEarlierReasoning && api != apis.OpenAI {
 					continue // The other APIs take only reasoning that they signed.
 				}

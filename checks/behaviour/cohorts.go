@@ -64,7 +64,7 @@ func (s *Signature) cohorts(l *ledger) (names []string, byName map[string][]*ent
 // testShifts returns the cohort that stands worst, or the largest if all stand alike.
 func (s *Signature) testShifts(l *ledger, alpha float64) shiftTest {
 	names, byName := s.cohorts(l)
-	var worst shiftTest
+	worst := shiftTest{standing: usual}
 	if s.design().sampling && len(l.scored()) == 0 {
 		worst.standing = unsettled
 	}

@@ -231,11 +231,13 @@ func (r *Result) settle() {
 		// A stray far reply in a window that an outage cut short is no ground for suspicion.
 		foreign := tally(r.ledger.scored(), f.isForeign)
 		const byChance = 0.1
-		if foreign.Tail(f.cap+f.lastingCap) <= byChance || len(f.lasting) > 0 || r.shift.standing >= unsettled && r.shift.square.Lower(confidence) > r.Shift.Usual*r.Shift.Usual {
+		switch {
+		case foreign.Tail(f.cap+f.lastingCap) <= byChance, len(f.lasting) > 0,
+			r.shift.standing >= unsettled && r.shift.square.Lower(confidence) > r.Shift.Usual*r.Shift.Usual:
 			r.Doubt = Suspicious
-		} else if len(r.Wants) == 0 && r.Ledger.Unscored > 0 {
+		case len(r.Wants) == 0 && r.Ledger.Unscored > 0:
 			r.Doubt = Lacking
-		} else if len(r.Wants) == 0 {
+		case len(r.Wants) == 0:
 			r.Doubt = Suspicious
 		}
 	}

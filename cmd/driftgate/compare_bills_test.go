@@ -49,9 +49,10 @@ func TestCompareShowsEachKindOfPadding(t *testing.T) {
 			for padder := range padders {
 				command += padder.flags
 			}
-			if basis == "trusted" {
+			switch basis {
+			case "trusted":
 				command += " --trust " + honest.name
-			} else if basis == "lock" {
+			case "lock":
 				p.expect(0, "", "approve --model gpt-4o-mini"+honest.flags)
 			}
 			out := p.start(command).wait()

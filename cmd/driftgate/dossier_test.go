@@ -49,7 +49,7 @@ func (p *project) curl(script string, variables ...string) (string, error) {
 		}
 	}
 	command := exec.CommandContext(p.Context(), "sh", script)
-	command.Dir, command.Env = p.folder, append(variables, "PATH="+os.Getenv("PATH"))
+	command.Dir, command.Env = p.folder, append([]string{"PATH=" + os.Getenv("PATH")}, variables...)
 	output, err := command.CombinedOutput()
 	return string(output), err
 }

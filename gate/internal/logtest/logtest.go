@@ -39,7 +39,7 @@ func NewRig(t testing.TB) Rig {
 	require.NoError(t, err)
 	entry, err := rig.Locked.Entry("main")
 	require.NoError(t, err)
-	rig.targets[0].Approved = (*lock.Entry)(entry)
+	rig.targets[0].Approved = entry
 	return rig
 }
 
