@@ -8,6 +8,7 @@ import (
 
 	"driftgate/checks/internal/list"
 	"driftgate/checks/stats"
+	"driftgate/probes/families"
 )
 
 // standing is where a shift lies against the honest range, from the mildest up.
@@ -114,7 +115,10 @@ func (s *Signature) sidesIn(l *ledger, cohort []*entry) []sides {
 
 func (s *Signature) testShift(l *ledger, cohort []*entry, alpha float64, largest bool) shiftTest {
 	t := shiftTest{prompts: s.sidesIn(l, cohort)}
-	if len(t.prompts) == 0 || s.design().depths == nil || len(t.prompts) < fewestPrompts && !largest {
+	// A hosted endpoint's days can move a passage's few prompts as far as a fault does, so there they show only another model.
+	const quietLimit = 0.2
+	tooNoisy := s.Setting == families.AfterPassage && s.Range.ShiftLimit > quietLimit
+	if len(t.prompts) == 0 || s.design().depths == nil || tooNoisy || len(t.prompts) < fewestPrompts && !largest {
 		return t
 	}
 	// A few prompts can be past asking again.
