@@ -91,7 +91,9 @@ func wrongFinishes(replies []probes.Observation) []probes.Observation {
 	}) {
 		return nil
 	}
-	if stopped := list.Where(atCap, func(o probes.Observation) bool { return o.Finish == apis.FinishStop }); 4*len(stopped) >= 3*len(atCap) {
+	// One text that ends on its last allowed token does so however often it is asked for.
+	texts := func(of []probes.Observation) int { return len(list.Set(list.Each(of, textOf))) }
+	if stopped := list.Where(atCap, func(o probes.Observation) bool { return o.Finish == apis.FinishStop }); texts(stopped) > 1 && 4*texts(stopped) >= 3*texts(atCap) {
 		return stopped
 	}
 	return nil
