@@ -45,7 +45,7 @@ func All() []Check {
 		freshnessCheck.runs(func(r *Reading) finding.Result {
 			return checkFreshness(r.freshness, r.replay, r.conduct.changed != nil)
 		}),
-		reasoningCheck.when(func(in Input) bool { return in.Baseline != nil }).runs(func(r *Reading) finding.Result { return reasoning{r.index, r.in}.run() }),
+		reasoningCheck.when(func(in Input) bool { return in.Baseline != nil }).runs(func(r *Reading) finding.Result { return reasoning{r.index, r.in}.run(r.replay != "") }),
 		requestsCheck.when(hasRequests).runs(func(r *Reading) finding.Result { return ownRequests{r.index, r.in}.run() }),
 		scorecardCheck.when(func(in Input) bool { return in.FullSuite }).runs(func(r *Reading) finding.Result { return scorecard.Check(r.scorecard) }),
 		bankCheck.when(func(in Input) bool { return in.FullSuite && consultsBank(in) }).runs(func(r *Reading) finding.Result {

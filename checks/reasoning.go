@@ -98,7 +98,10 @@ func (r reasoning) approved(effort apis.Effort) thinking.Lengths {
 	return r.in.Baseline.Reasoning.Efforts[effort]
 }
 
-func (r reasoning) run() finding.Result {
+func (r reasoning) run(replayed bool) finding.Result {
+	if replayed {
+		return finding.Skip("replayed replies say nothing about thinking")
+	}
 	curbed := r.curbed()
 	result := curbed.invented()
 	result.Coverage = r.coverage()
